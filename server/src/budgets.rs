@@ -1,5 +1,7 @@
 //! The crate's budgets and limits. Each is the most that is allowed of what it names.
 
+use std::time::Duration;
+
 // Files and memory
 
 /// Syntax trees are dropped by recursion, to the depth that the parser allows.
@@ -12,6 +14,17 @@ pub const INDEXED_ENTRIES: usize = 500_000;
 pub const CLOSED_BYTES: usize = 400 << 10;
 /// Each edit makes a new program, so only the latest keep their runs and searches.
 pub const PROGRAMS_REMEMBERED: usize = 16;
+/// Between the editor and the protocol's reader, so that a large file passes in one piece.
+pub const PIPE_BYTES: usize = 1 << 20;
+
+// Waiting
+
+/// Changes on disk that come this close together, as in a checkout, are taken in at once.
+pub const SETTLING_TIME: Duration = Duration::from_millis(30);
+/// Once the editor has gone, the requests that it left have this long to be answered.
+pub const TIME_TO_FINISH: Duration = Duration::from_secs(3);
+/// A wrapper such as `timeout` passes one Ctrl-C on twice, within this time.
+pub const INTERRUPT_ECHO: Duration = Duration::from_millis(200);
 
 // Sample files
 
@@ -53,6 +66,12 @@ pub const FIELD_CHARACTERS: usize = 40;
 pub const UNREAD_PARTS_NAMED: usize = 10;
 /// Of a function's help text.
 pub const HELP_LINES: usize = 80;
+/// Of a declaration, in help and in the outline.
+pub const DECLARATION_CHARACTERS: usize = 120;
+/// A longer expression is called "value" in its hover.
+pub const HOVER_NAME_BYTES: usize = 40;
+/// Of a text's value in its hover.
+pub const HOVER_TEXT_CHARACTERS: usize = 200;
 /// In each list of a value's hover.
 pub const HOVER_ITEMS: usize = 12;
 /// Dependences in a loop's hover.

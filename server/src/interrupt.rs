@@ -1,11 +1,9 @@
 //! Ctrl-C and requests to terminate. They wait for a write that is under way, so that no draft is left behind.
 
 use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 const INTERRUPT: i32 = 2;
-/// A wrapper such as `timeout` passes one Ctrl-C on twice, within this time.
-const ECHO: Duration = Duration::from_millis(200);
 
 /// Each write holds it shared, and whatever ends the process takes it alone.
 static WRITING: RwLock<()> = RwLock::new(());
@@ -50,7 +48,7 @@ fn receive(signal: i32) {
     let mut meaning = ctrl_c();
     match *meaning {
         CtrlC::StopsWork if signal == INTERRUPT => *meaning = CtrlC::StoppedWork(Instant::now()),
-        CtrlC::StoppedWork(time) if signal == INTERRUPT && time.elapsed() < ECHO => {}
+        CtrlC::StoppedWork(time) if signal == INTERRUPT && time.elapsed() < crate::budgets::INTERRUPT_ECHO => {}
         _ => {
             let _alone = WRITING.write();
             std::process::exit(128 + signal)

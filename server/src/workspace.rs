@@ -134,6 +134,11 @@ impl Workspace {
         (self.db, self.projects) = (database(&self.buffers), FxHashMap::default());
     }
 
+    /// The editor's text, if it has the file open.
+    pub fn buffer(&self, path: &Path) -> Option<Rope> {
+        self.buffers.get(path).map(|text| text.clone())
+    }
+
     /// Makes `text` the content of `path`; with none, goes back to what is on disk.
     pub fn set_buffer(&mut self, path: &Path, text: Option<Rope>) {
         match text {

@@ -3,6 +3,7 @@
 //! Parsing never fails: a mistake becomes an error beside a tree that still holds every byte of the text.
 
 pub mod ast;
+mod budgets;
 pub mod directive;
 pub mod format;
 mod kind;

@@ -12,3 +12,13 @@ pub const MOST_FUNCTIONS: usize = 64;
 pub const DEEPEST_NEST: usize = 8;
 /// Code that a message quotes is cut here, to keep the message on one line.
 pub const LONGEST_QUOTE: usize = 48;
+/// An operand that is longer is not quoted in a label or a hint, where it would bury the point.
+pub const LONGEST_OPERAND: usize = 40;
+/// The values that are traced back from one fault, to tell whether an earlier fault has the same cause.
+pub const MOST_CAUSES: usize = 500;
+/// The calls on the way to a fault that get a label. The nearest tell the most.
+pub const MOST_CALL_LABELS: usize = 3;
+/// How many calls below a call into another file its fault may lie, and still be reported at that call.
+pub const DEEPEST_REPORTED_CALL: u32 = 2;
+/// The functions of a file that are searched for a variable, for each name that is not defined.
+pub const MOST_SEARCHED_FUNCTIONS: usize = 200;

@@ -1,8 +1,10 @@
 //! The functions of a file: their names, which survive edits, and their places, which do not.
 
+use std::sync::Arc;
+
 use base::{Db, SourceFile, parse};
 use rustc_hash::FxHashMap;
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::SmolStr;
 use syntax::ast::{self, AstNode, HasSignature};
 use syntax::{GreenNode, SyntaxNode, TextRange, TextSize};
 
@@ -18,10 +20,40 @@ pub struct FunctionId {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
     Script,
-    /// `name` for a function, `outer/inner` for a nested one and `.name` for a method. A repeat gets `#` added.
-    Function(SmolStr),
+    Function(Arc<FunctionKey>),
     /// The text of `%#matile args` or `--args`, as a body that returns each expression.
     Samples(SmolStr),
+}
+
+/// Tells a function from the others of its file, wherever in the text it stands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionKey {
+    pub name: SmolStr,
+    pub parent: Parent,
+    /// How many before it have the same name and parent, as half-typed code may.
+    repeat: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Parent {
+    File,
+    /// A `methods` block.
+    Class,
+    Function(Arc<FunctionKey>),
+}
+
+impl FunctionKey {
+    pub fn new(name: &str, parent: Parent) -> Self {
+        Self { name: name.into(), parent, repeat: 0 }
+    }
+
+    /// This function, and then each that it is nested in.
+    pub fn outwards(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |key| match &key.parent {
+            Parent::Function(outer) => Some(outer),
+            Parent::File | Parent::Class => None,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,13 +68,13 @@ pub enum FileKind {
 pub struct Outline {
     pub kind: FileKind,
     /// The key of each function, in the order of the text.
-    pub functions: Vec<SmolStr>,
-    positions: FxHashMap<SmolStr, usize>,
+    pub functions: Vec<FunctionKey>,
+    positions: FxHashMap<FunctionKey, usize>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct FunctionPlace {
-    pub key: SmolStr,
+    pub key: FunctionKey,
     pub range: TextRange,
     pub name_range: TextRange,
     /// The outermost function around this one, or this one. Source maps count from its start.
@@ -55,10 +87,10 @@ pub fn function_places(db: &dyn Db, file: SourceFile) -> Vec<FunctionPlace> {
     let tree = parse(db, file).file();
     let mut places = Places::default();
     for method in tree.class().iter().flat_map(ast::ClassDef::methods) {
-        places.add(&method, ".", method.syntax());
+        places.add(&method, Parent::Class, method.syntax());
     }
     for function in tree.functions() {
-        places.add(&function, "", function.syntax());
+        places.add(&function, Parent::File, function.syntax());
     }
     places.list
 }
@@ -66,18 +98,16 @@ pub fn function_places(db: &dyn Db, file: SourceFile) -> Vec<FunctionPlace> {
 #[derive(Default)]
 struct Places {
     list: Vec<FunctionPlace>,
-    uses: FxHashMap<SmolStr, usize>,
+    uses: FxHashMap<FunctionKey, u32>,
 }
 
 impl Places {
-    fn add(&mut self, function: &ast::Function, prefix: &str, outermost: &SyntaxNode) {
+    fn add(&mut self, function: &ast::Function, parent: Parent, outermost: &SyntaxNode) {
         let name = function.name();
-        let mut key = format_smolstr!("{prefix}{}", name.as_ref().map(ast::Name::text).unwrap_or_default());
-        let uses = self.uses.entry(key.clone()).or_default();
+        let first = FunctionKey::new(&name.as_ref().map(ast::Name::text).unwrap_or_default(), parent);
+        let uses = self.uses.entry(first.clone()).or_default();
+        let key = FunctionKey { repeat: *uses, ..first };
         *uses += 1;
-        if *uses > 1 {
-            key = format_smolstr!("{key}#{uses}");
-        }
         self.list.push(FunctionPlace {
             key: key.clone(),
             range: function.range(),
@@ -86,7 +116,7 @@ impl Places {
             outermost_start: outermost.text_range().start(),
         });
         for nested in function.nested_functions() {
-            self.add(&nested, &format!("{key}/"), outermost);
+            self.add(&nested, Parent::Function(Arc::new(key.clone())), outermost);
         }
     }
 }
@@ -103,13 +133,13 @@ pub fn outline(db: &dyn Db, file: SourceFile) -> Outline {
         Some(_) => FileKind::Function,
         None => FileKind::Script,
     };
-    let functions: Vec<SmolStr> = function_places(db, file).iter().map(|place| place.key.clone()).collect();
+    let functions: Vec<FunctionKey> = function_places(db, file).iter().map(|place| place.key.clone()).collect();
     let positions = functions.iter().cloned().zip(0..).collect();
     Outline { kind, functions, positions }
 }
 
 impl Outline {
-    pub fn defines(&self, key: &str) -> bool {
+    pub fn defines(&self, key: &FunctionKey) -> bool {
         self.positions.contains_key(key)
     }
 }
@@ -141,8 +171,8 @@ pub fn function_at(db: &dyn Db, file: SourceFile, offset: TextSize) -> Option<Fu
 }
 
 impl FunctionId {
-    pub fn named(file: SourceFile, key: SmolStr) -> Self {
-        Self { file, owner: Owner::Function(key), lambda: 0 }
+    pub fn named(file: SourceFile, key: FunctionKey) -> Self {
+        Self { file, owner: Owner::Function(key.into()), lambda: 0 }
     }
 
     pub fn with_lambda(&self, lambda: u32) -> Self {
@@ -151,18 +181,29 @@ impl FunctionId {
 
     /// The name as the user wrote it; a script has its file's.
     pub fn name<'a>(&'a self, db: &'a dyn Db) -> &'a str {
-        match &self.owner {
-            Owner::Function(key) => {
-                let own = key.rsplit('/').next().unwrap_or(key).trim_start_matches('.');
-                own.split('#').next().unwrap_or(own)
-            }
-            _ => self.file.stem(db),
-        }
+        self.key().map_or_else(|| self.file.stem(db), |key| &key.name)
+    }
+
+    pub fn key(&self) -> Option<&FunctionKey> {
+        if let Owner::Function(key) = &self.owner { Some(key) } else { None }
+    }
+
+    /// The named function that this is or is in, and then each that it is nested in.
+    pub fn outwards(&self) -> impl Iterator<Item = Self> {
+        self.key().into_iter().flat_map(FunctionKey::outwards).map(|key| Self::named(self.file, key.clone()))
+    }
+
+    pub fn is_nested(&self) -> bool {
+        self.key().is_some_and(|key| matches!(key.parent, Parent::Function(_)))
+    }
+
+    /// Whether it stands in a `methods` block, at any depth.
+    pub fn is_in_class(&self) -> bool {
+        self.key().is_some_and(|key| key.outwards().any(|key| key.parent == Parent::Class))
     }
 
     pub fn place<'db>(&self, db: &'db dyn Db) -> Option<&'db FunctionPlace> {
-        let Owner::Function(key) = &self.owner else { return None };
-        function_places(db, self.file).get(*outline(db, self.file).positions.get(key)?)
+        function_places(db, self.file).get(*outline(db, self.file).positions.get(self.key()?)?)
     }
 
     pub fn syntax(&self, db: &dyn Db) -> Option<ast::Function> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use smol_str::SmolStr;
 
 use crate::body::body;
-use crate::items::{FunctionId, Owner, main_function, outline};
+use crate::items::{FunctionId, FunctionKey, Owner, Parent, main_function, outline};
 use base::{Db, Project, SourceFile};
 use library::catalogue::{self, Builtin};
 
@@ -50,17 +50,11 @@ fn found_or_opaque(resolution: Resolution) -> Resolution {
 
 /// A nested function that `from` can see, or a local function of its file.
 fn local_function(db: &dyn Db, from: &FunctionId, name: &str) -> Option<FunctionId> {
-    let outline = outline(db, from.file);
-    let mut scope = if let Owner::Function(key) = &from.owner { Some(key.as_str()) } else { None };
-    let has_nested = scope.is_some() && body(db, &from.with_lambda(0)).in_nest;
-    while let Some(outer) = scope.filter(|_| has_nested) {
-        let key = format!("{outer}/{name}");
-        if outline.defines(&key) {
-            return Some(FunctionId::named(from.file, key.into()));
-        }
-        scope = outer.rsplit_once('/').map(|(parent, _)| parent);
-    }
-    outline.defines(name).then(|| FunctionId::named(from.file, name.into()))
+    let outer =
+        from.key().filter(|_| body(db, &from.with_lambda(0)).in_nest).into_iter().flat_map(FunctionKey::outwards);
+    let parents = outer.map(|key| Parent::Function(key.clone().into())).chain([Parent::File]);
+    let key = parents.map(|parent| FunctionKey::new(name, parent)).find(|key| outline(db, from.file).defines(key))?;
+    Some(FunctionId::named(from.file, key))
 }
 
 fn resolve_in_file(db: &dyn Db, file: SourceFile, name: &str) -> Resolution {
@@ -71,7 +65,7 @@ fn resolve_in_file(db: &dyn Db, file: SourceFile, name: &str) -> Resolution {
     if name.contains('.') || !file.project(db).index(db).named(name).is_empty() {
         return search_path(db, file, name.into());
     }
-    if outline(db, file).defines(&format!(".{name}")) && catalogue::find(name).is_none() {
+    if outline(db, file).defines(&FunctionKey::new(name, Parent::Class)) && catalogue::find(name).is_none() {
         return Resolution::Opaque;
     }
     catalogue::find(name).map_or(Resolution::NotFound, Resolution::Builtin)
@@ -117,7 +111,7 @@ fn may_be_member(db: &dyn Db, file: SourceFile, parts: &[&str]) -> bool {
 /// Whether some class has a method of this name, which would take a call whose argument is an object.
 pub fn is_method_somewhere(db: &dyn Db, file: SourceFile, name: &str) -> bool {
     file.project(db).index(db).named(name).iter().any(|path| is_in_class_folder(path))
-        || outline(db, file).defines(&format!(".{name}"))
+        || outline(db, file).defines(&FunctionKey::new(name, Parent::Class))
 }
 
 /// How early the search from the file at `from` meets `path`, or `None` if it never does.

@@ -10,9 +10,11 @@ use library::catalogue::Builtin;
 
 use super::context::Passing;
 use super::operations::Operands;
-use super::state::Interpreter;
+use super::state::{CallCounts, Interpreter};
 use super::{CalleeKind, Context, ContextData, ContextKey, Problem, Purpose, Results, summary};
-use crate::budgets::{DEEPEST_CONTEXT, LARGEST_FOLLOWED_RECURSION};
+use crate::budgets::{
+    DEEPEST_CONTEXT, HUGE_FILE_BYTES, LARGE_FILE_BYTES, LARGEST_FOLLOWED_RECURSION, MOST_COUNTED_CALLS,
+};
 
 /// A call's outputs, as far as they are known, or `None` if it never returns.
 pub(super) type Outcome = Option<Vec<Fact>>;
@@ -44,9 +46,9 @@ fn parameters(db: &dyn base::Db, file: base::SourceFile, owner: Owner, lambda: u
 /// How much of a check's reach it takes to follow a call into `file`.
 #[salsa::tracked(returns(copy))]
 fn reach_needed(db: &dyn base::Db, file: base::SourceFile) -> u8 {
-    match file.text(db).len() >> 10 {
-        0..8 => 1,
-        8..48 => 2,
+    match file.text(db).len() {
+        0..LARGE_FILE_BYTES => 1,
+        LARGE_FILE_BYTES..HUGE_FILE_BYTES => 2,
         _ => u8::MAX,
     }
 }
@@ -363,23 +365,27 @@ impl<'a> Interpreter<'a> {
     /// How much deeper the callee at `site` lies. The more calls there are beside it, the more contexts each would
     /// multiply. A compiler needs its constants, so it counts only calls to the same function.
     fn call_cost(&mut self, site: ValueId) -> u8 {
-        if self.call_counts.is_empty() {
-            for op in &self.body.ops {
-                if let Op::Call(call) = op
-                    && matches!(self.resolve(&call.name), Resolution::Function(_))
-                {
-                    *self.call_counts.entry(&call.name).or_default() += 1;
-                    *self.call_counts.entry("").or_default() += 1;
-                }
-            }
-            self.call_counts.entry("").or_default();
-        }
-        let (counted, repeats) = match (&self.context.purpose, self.body.op(site)) {
-            (Purpose::Compile(_), Op::Call(call)) => (call.name.as_str(), false),
+        let counts = self.call_counts.take().unwrap_or_else(|| self.count_calls());
+        let counts = self.call_counts.insert(counts);
+        let (count, repeats) = match (&self.context.purpose, self.body.op(site)) {
+            (Purpose::Compile(_), Op::Call(call)) => (counts.by_name.get(call.name.as_str()).copied(), false),
             (Purpose::Compile(_), _) => return 1,
-            (Purpose::Check { .. }, _) => ("", !self.loops.is_empty()),
+            _ => (Some(counts.in_all), !self.loops.is_empty()),
         };
-        1 + self.call_counts.get(counted).map_or(0, |&count| count.clamp(1, 16).ilog2() as u8) + u8::from(repeats)
+        1 + count.map_or(0, |count| count.clamp(1, MOST_COUNTED_CALLS).ilog2() as u8) + u8::from(repeats)
+    }
+
+    fn count_calls(&mut self) -> CallCounts<'a> {
+        let mut counts = CallCounts::default();
+        for op in &self.body.ops {
+            if let Op::Call(call) = op
+                && matches!(self.resolve(&call.name), Resolution::Function(_))
+            {
+                *counts.by_name.entry(&call.name).or_default() += 1;
+                counts.in_all += 1;
+            }
+        }
+        counts
     }
 
     /// Notes that code which we cannot see may call the handles among `facts`.

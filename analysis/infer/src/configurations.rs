@@ -117,7 +117,7 @@ fn can_work(db: &dyn Db, context: &Context) -> bool {
     let mut faults = inference
         .findings
         .iter()
-        .filter(|finding| matches!(finding.problem, Problem::Fault(..)) && !finding.standing.is_guarded);
+        .filter(|finding| matches!(finding.problem, Problem::Fault(..)) && !finding.guards.is_conditional);
     inference.summary.outputs.is_some() && faults.all(|fault| inherent.iter().any(|own| own.value == fault.value))
 }
 

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use facts::{Assumptions, AtomKind, Classes, Dim, Fact, Range, Structure, Sym, Value};
 use hir::body::{Storage, Variable};
-use hir::items::{FunctionId, Owner};
+use hir::items::FunctionId;
 use smol_str::SmolStr;
 
-use crate::budgets::{DEEPEST_CONTEXT, DEEPEST_WITH_CONSTANTS};
-
-pub(super) const FULL_REACH: u8 = 2;
+use crate::budgets::{DEEPEST_CONTEXT, DEEPEST_WITH_CONSTANTS, FULL_REACH};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Context {
@@ -93,11 +91,9 @@ impl Context {
 impl Statics {
     /// The function to which a variable that is not local belongs: none for a global, the outermost for a shared one.
     pub fn owner(function: &FunctionId, variable: &Variable) -> Option<FunctionId> {
-        match (variable.storage, &function.owner) {
-            (Storage::Global, _) => None,
-            (Storage::Shared, Owner::Function(key)) => {
-                Some(FunctionId::named(function.file, key.split('/').next()?.into()))
-            }
+        match variable.storage {
+            Storage::Global => None,
+            Storage::Shared => function.outwards().last().or_else(|| Some(function.with_lambda(0))),
             _ => Some(function.with_lambda(0)),
         }
     }

@@ -10,7 +10,8 @@ use hir::resolve::{Resolution, resolve};
 use rustc_hash::FxHashSet;
 
 use super::context::class_and_size;
-use super::{Callee, CalleeKind, Context, ContextData, Purpose, Standing, Statics, infer};
+use super::{Callee, CalleeKind, Context, ContextData, Guards, Purpose, Statics, infer};
+use crate::budgets::{LARGEST_PROGRAM, MOST_STATICS_ROUNDS};
 
 /// A context of one of a file's functions, and the first call found that leads to it.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +20,7 @@ pub struct Reached {
     /// The caller's position in the same list, and the call.
     pub caller: Option<(usize, ValueId)>,
     /// Of that call, and those that lead to it.
-    pub standing: Standing,
+    pub guards: Guards,
     pub kind: CalleeKind,
 }
 
@@ -40,12 +41,9 @@ pub fn entry_context(db: &dyn Db, function: &FunctionId) -> Context {
 
 /// The context in which `function` is compiled as a program's entry, with all its named outputs asked for.
 pub fn compile_context(db: &dyn Db, function: &FunctionId, inputs: Vec<Fact>) -> Context {
-    const MOST_ROUNDS: usize = 24;
-    /// In operations, which is many times what a tile can hold.
-    const LARGEST_PROGRAM: usize = 40_000;
     let outputs = Some(body(db, function).signature.outputs as u16);
-    let (mut statics, is_modest) = (Statics::default(), fits(db, function, LARGEST_PROGRAM));
-    for _ in (0..MOST_ROUNDS).take_while(|_| is_modest) {
+    let (mut statics, is_small) = (Statics::default(), fits(db, function, LARGEST_PROGRAM));
+    for _ in (0..MOST_STATICS_ROUNDS).take_while(|_| is_small) {
         let purpose = Purpose::Compile(Arc::new(statics.clone()));
         let (function, inputs) = (function.clone(), Some(inputs.clone()));
         let entry = Context::from(ContextData {
@@ -131,11 +129,10 @@ pub fn contexts_of(db: &dyn Db, file: SourceFile) -> Vec<Reached> {
     let has_samples = |function: &FunctionId| body(db, function).samples.is_some();
     let mentioned: FxHashSet<&str> = functions.iter().flat_map(|function| names_called(db, function)).collect();
     let is_root = |function: &&FunctionId| has_samples(function) || !mentioned.contains(function.name(db));
-    let is_method = |function: &&FunctionId| matches!(&function.owner, Owner::Function(key) if key.starts_with('.'));
     for function in functions
         .first()
         .into_iter()
-        .chain(functions.iter().filter(|function| is_root(function) || is_method(function)))
+        .chain(functions.iter().filter(|function| is_root(function) || function.is_in_class()))
     {
         walk.start(entry_context(db, function));
     }
@@ -173,7 +170,7 @@ struct Walk<'db> {
 
 impl Walk<'_> {
     fn start(&mut self, context: Context) {
-        self.add(Reached { context, caller: None, standing: Standing::default(), kind: CalleeKind::Called });
+        self.add(Reached { context, caller: None, guards: Guards::default(), kind: CalleeKind::Called });
         while self.followed < self.list.len() {
             self.follow();
             if self.followed == self.list.len() {
@@ -196,21 +193,21 @@ impl Walk<'_> {
     fn follow(&mut self) {
         let position = self.followed;
         self.followed += 1;
-        let outer = self.list[position].standing;
+        let outer = self.list[position].guards;
         let callees = &infer(self.db, &self.list[position].context).callees;
         let is_probe = |callee: &&Callee| callee.kind == CalleeKind::Probed;
         for callee in callees.iter().filter(|callee| !is_probe(callee)).chain(callees.iter().filter(is_probe)) {
             if callee.context.function.file != self.file {
                 continue;
             }
-            let standing = Standing {
-                is_guarded: outer.is_guarded || callee.standing.is_guarded,
-                in_try: outer.in_try || callee.standing.in_try,
+            let guards = Guards {
+                is_conditional: outer.is_conditional || callee.guards.is_conditional,
+                in_try: outer.in_try || callee.guards.in_try,
             };
             // What a probed or an uncalled function calls is no surer to run than that function.
             let kind = if callee.kind == CalleeKind::Called { self.list[position].kind } else { callee.kind };
             let reached =
-                Reached { context: callee.context.clone(), caller: Some((position, callee.site)), standing, kind };
+                Reached { context: callee.context.clone(), caller: Some((position, callee.site)), guards, kind };
             if callee.kind == CalleeKind::Named { self.named.push(reached) } else { self.add(reached) }
         }
     }

@@ -3,7 +3,7 @@
 use facts::{Class, Classes, Fact, Shape, Value};
 use hir::body::{Block, BodyKind, Exit, If, Node, Op, ShortCircuit, Try, ValueId};
 
-use super::state::{Interpreter, Lessons, Path, forget_from};
+use super::state::{Interpreter, Path, Refinements, forget_from};
 use super::trends::keep_offsets;
 use super::{Problem, Results};
 
@@ -11,7 +11,7 @@ use super::{Problem, Results};
 struct Outcome {
     merged: Vec<Fact>,
     path: Path,
-    lessons: Lessons,
+    refinements: Refinements,
 }
 
 impl Interpreter<'_> {
@@ -102,8 +102,8 @@ impl Interpreter<'_> {
         let mark = self.mark();
         start(self);
         let merged = self.block(block).map(|states| self.incoming(merges.iter().copied(), states));
-        let lessons = self.rewind(mark);
-        Some(Outcome { merged: merged?, path: self.path, lessons })
+        let refinements = self.rewind(mark);
+        Some(Outcome { merged: merged?, path: self.path, refinements })
     }
 
     /// How many times control has left by `return`, `break` or `continue`, to tell whether a region may do so.
@@ -115,7 +115,7 @@ impl Interpreter<'_> {
         let (merged, havoc, last_undecided) = match outcomes {
             [None, None] => return false,
             [Some(only), None] | [None, Some(only)] => {
-                self.relearn(only.lessons);
+                self.restore(only.refinements);
                 (only.merged, only.path.havoc, only.path.last_undecided)
             }
             [Some(a), Some(b)] => {

@@ -10,6 +10,7 @@ mod context;
 mod entry;
 mod flow;
 mod intrinsics;
+mod iteration;
 mod loops;
 mod operations;
 mod probes;
@@ -56,7 +57,7 @@ pub struct Callee {
     pub site: ValueId,
     pub context: Context,
     pub kind: CalleeKind,
-    pub standing: Standing,
+    pub guards: Guards,
     last_undecided: ValueId,
 }
 
@@ -71,11 +72,11 @@ pub enum CalleeKind {
     Escaped,
 }
 
-/// How sure it is that control comes to a point, and that a failure there matters.
+/// What may keep control from a point, or catch a failure there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Standing {
+pub struct Guards {
     /// Some condition that we could not decide may lead around it.
-    pub is_guarded: bool,
+    pub is_conditional: bool,
     pub in_try: bool,
 }
 
@@ -83,9 +84,11 @@ pub struct Standing {
 pub struct Finding {
     pub value: ValueId,
     pub problem: Problem,
-    pub standing: Standing,
+    pub guards: Guards,
     /// The latest branch or loop that may lead around it.
     last_undecided: ValueId,
+    /// A probe found it, and its message says on which iteration. The loops further out add nothing.
+    names_iteration: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,9 +146,8 @@ fn widen_summary<'db>(
     next: Summary,
     _: ContextKey<'db>,
 ) -> Summary {
-    const MOST_ROUNDS: u32 = 12;
     let widen = |(last, next): (&Fact, &Fact)| match last.widen(next) {
-        wider if wider != *last && cycle.iteration() > MOST_ROUNDS => Fact::unknown(),
+        wider if wider != *last && cycle.iteration() > budgets::MOST_RECURSION_ROUNDS => Fact::unknown(),
         wider => wider,
     };
     let outputs = match (&last.outputs, next.outputs) {

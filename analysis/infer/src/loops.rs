@@ -7,37 +7,15 @@ use facts::rules::Span;
 use facts::{AtomKind, Classes, Dim, Fact, Shape, Sym, Value};
 use hir::body::{Carried, Loop, LoopKind, Op, ValueId};
 
+use super::iteration::{Exits, OpenLoop, Plan, join_all};
 use super::probes::Probed;
 use super::state::{Interpreter, Path, forget_from};
 use super::trends::Trends;
 use super::{Finding, Problem, Purpose};
-use crate::budgets::{BUDGETS_BEFORE_GIVING_UP, BUDGETS_BEFORE_SHORTCUTS, MOST_LOOP_ROUNDS};
-
-pub(super) struct OpenLoop {
-    pub id: ValueId,
-    headers: Vec<ValueId>,
-    afters: Vec<ValueId>,
-    pub span: Option<Span>,
-    pub exits: Exits,
-}
-
-/// The carried variables' facts on each way out of an iteration.
-#[derive(Default)]
-pub(super) struct Exits {
-    pub breaks: Vec<Vec<Fact>>,
-    pub repeats: Vec<Vec<Fact>>,
-    /// When the condition of a `while` is false.
-    pub finished: Option<Vec<Fact>>,
-}
-
-/// What a loop runs over.
-pub(super) struct Plan {
-    /// The header of a `while` is also met once more than its body.
-    pub is_for: bool,
-    pub element: Fact,
-    pub trips: Dim,
-    pub span: Option<Span>,
-}
+use crate::budgets::{
+    ALLOWANCES_BEFORE_GIVING_UP, ALLOWANCES_BEFORE_SHORTCUTS, MOST_LOOP_ROUNDS, WORK_ON_UNKNOWN_INPUTS, WORK_TO_CHECK,
+    WORK_TO_COMPILE,
+};
 
 impl Interpreter<'_> {
     pub fn repeat(&mut self, repeated: &Loop) -> bool {
@@ -121,14 +99,14 @@ impl Interpreter<'_> {
     /// Returns the exits of the last pass, the variables' trends, and the havoc after the loop.
     fn fixed_point(&mut self, repeated: &Loop, plan: &Plan, before: &[Fact]) -> (Exits, Trends, ValueId) {
         let outer = self.path;
-        let is_over = |this: &Self, budgets: usize| this.work > budgets * this.budget();
+        let is_over = |this: &Self, allowances: usize| this.work > allowances * this.allowance();
         let start = self.start_values(repeated, before);
         let mut probed = Probed::default();
         if self.is_worth_probing() {
             self.probe_start(repeated, plan, &start, &mut probed);
         }
         let mut header = start.clone();
-        let last_time = self.last_headers.get(&repeated.id).filter(|_| is_over(self, BUDGETS_BEFORE_SHORTCUTS));
+        let last_time = self.last_headers.get(&repeated.id).filter(|_| is_over(self, ALLOWANCES_BEFORE_SHORTCUTS));
         let mut is_first_iteration = last_time.is_none();
         if let Some(last) = last_time {
             header = header.iter().zip(last).map(|(now, last)| now.join(last)).collect();
@@ -142,7 +120,7 @@ impl Interpreter<'_> {
         }
         let (mut exits, mut is_narrowed, mut first_round) = (Exits::default(), false, 0);
         for round in 0.. {
-            if round >= MOST_LOOP_ROUNDS || is_over(self, BUDGETS_BEFORE_GIVING_UP) {
+            if round >= MOST_LOOP_ROUNDS || is_over(self, ALLOWANCES_BEFORE_GIVING_UP) {
                 let unknown = |carried: &Carried| {
                     if self.body.is_live(carried.header) { Fact::unknown().join(&Fact::UNSET) } else { Fact::NOTHING }
                 };
@@ -185,7 +163,7 @@ impl Interpreter<'_> {
                 Trends::find(self.body, repeated, &self.out.facts, before, &exits.repeats, plan)
             });
             let tight: Vec<Fact> = start.iter().zip(&back).map(|(start, back)| start.join(back)).collect();
-            if is_over(self, BUDGETS_BEFORE_SHORTCUTS) || (tight == header && (found.is_empty() || !is_new)) {
+            if is_over(self, ALLOWANCES_BEFORE_SHORTCUTS) || (tight == header && (found.is_empty() || !is_new)) {
                 break;
             } else if is_new && found.bounds_sizes(plan) {
                 // What was widened for want of these bounds would keep itself wide, so the search starts again.
@@ -224,14 +202,15 @@ impl Interpreter<'_> {
         (exits, trends.unwrap_or_else(|| Trends::none(plan)), exit_havoc)
     }
 
-    /// Evaluations to spend on this body. Effort on unknown inputs buys little, and a compiler needs the most.
-    fn budget(&self) -> usize {
-        let (each, allowance) = match self.context.purpose {
-            Purpose::Compile(_) => (60, 60_000),
-            Purpose::Check { .. } if self.body.inputs.iter().any(|&input| self.fact(input).is_vague()) => (3, 2_000),
-            Purpose::Check { .. } => (10, 20_000),
+    /// The evaluations to spend on this body.
+    fn allowance(&self) -> usize {
+        let has_unknown_input = || self.body.inputs.iter().any(|&input| self.fact(input).is_vague());
+        let allowance = match self.context.purpose {
+            Purpose::Compile(_) => WORK_TO_COMPILE,
+            _ if has_unknown_input() => WORK_ON_UNKNOWN_INPUTS,
+            _ => WORK_TO_CHECK,
         };
-        each * self.body.ops.len() + allowance
+        allowance.for_body_of(self.body.ops.len())
     }
 
     /// At first, a number that has moved stops at the nearest constant that the loop compares it with.
@@ -387,8 +366,4 @@ fn at_last_iteration(fact: &Fact, repeated: &Loop, plan: &Plan) -> Fact {
     let settled =
         plan.span.as_ref().map(|span| fact.map_symbols(&mut |sym| sym.replaced(&span.variable, &span.run.last)));
     forget_from(settled.as_ref().unwrap_or(fact), repeated.id)
-}
-
-pub(super) fn join_all(all: impl Iterator<Item = Vec<Fact>>) -> Option<Vec<Fact>> {
-    all.reduce(|all, next| all.iter().zip(&next).map(|(a, b)| a.join(b)).collect())
 }

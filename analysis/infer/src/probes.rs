@@ -6,11 +6,11 @@
 use facts::{Fact, Item, Range, Sym, Value};
 use hir::body::{Loop, LoopKind};
 
-use super::context::FULL_REACH;
-use super::loops::{Plan, join_all};
+use super::iteration::{Plan, join_all};
 use super::state::Interpreter;
 use super::trends::Trends;
 use super::{Callee, CalleeKind, Finding, Problem, Purpose};
+use crate::budgets::{FULL_REACH, WORK_ON_PROBES};
 
 /// What the probes of one loop have turned up.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Interpreter<'_> {
         let is_concrete = self.body.inputs.iter().all(|&input| !self.fact(input).is_vague());
         self.context.purpose == Purpose::Check { reach: FULL_REACH }
             && is_concrete
-            && self.probe_work < 2 * self.body.ops.len() + 6000
+            && self.probe_work < WORK_ON_PROBES.for_body_of(self.body.ops.len())
     }
 
     pub fn probe_start(&mut self, repeated: &Loop, plan: &Plan, start: &[Fact], probed: &mut Probed) {
@@ -89,7 +89,7 @@ impl Interpreter<'_> {
         };
         for mut finding in self.out.findings.drain(kept.0..).filter(|finding| is_sure(finding) && !is_blind) {
             if let Problem::Fault(fault, _) = &mut finding.problem
-                && !fault.message.ends_with(" iteration")
+                && !std::mem::replace(&mut finding.names_iteration, true)
             {
                 fault.message +=
                     &format!(", on the loop's {} iteration", ["first", "second", "last"][iteration as usize]);

@@ -7,10 +7,9 @@ use hir::body::{Body, BodyKind, Op, Storage, ValueId, VariableId, body};
 use hir::resolve::Resolution;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::context::FULL_REACH;
-use super::loops::{OpenLoop, join_all};
-use super::{Callee, CalleeKind, Context, Finding, Inference, Problem, Purpose, Standing, Summary};
-use crate::budgets::MOST_NEEDS;
+use super::iteration::{OpenLoop, join_all};
+use super::{Callee, CalleeKind, Context, Finding, Guards, Inference, Problem, Purpose, Summary};
+use crate::budgets::{FULL_REACH, MOST_NEEDS};
 
 pub(super) struct Interpreter<'a> {
     pub db: &'a dyn Db,
@@ -26,8 +25,8 @@ pub(super) struct Interpreter<'a> {
     /// The outputs at each `return`.
     pub returns: Vec<Vec<Fact>>,
     pub resolved: FxHashMap<&'a str, Resolution>,
-    /// The calls to each of the user's functions, and under the empty name to all of them.
-    pub call_counts: FxHashMap<&'a str, u32>,
+    /// Counted when the first call is followed.
+    pub call_counts: Option<CallCounts<'a>>,
     /// The fixed point that each loop last reached, to start from when time is short.
     pub last_headers: FxHashMap<ValueId, Vec<Fact>>,
     /// The loops in which a pass has met havoc.
@@ -40,6 +39,13 @@ pub(super) struct Interpreter<'a> {
     pub is_probing: bool,
     /// Calls whose outputs go to a list of targets of unknown length, as in `[s.a] = f()` with a struct array.
     pub spread: FxHashSet<ValueId>,
+}
+
+/// How often a body calls the user's functions.
+#[derive(Default)]
+pub(super) struct CallCounts<'a> {
+    pub by_name: FxHashMap<&'a str, u32>,
+    pub in_all: u32,
 }
 
 /// `ValueId::UNSET` stands for "none" in each of these.
@@ -62,7 +68,7 @@ pub(super) struct Mark {
 }
 
 /// What was learnt since a mark.
-pub(super) struct Lessons {
+pub(super) struct Refinements {
     refined: Vec<(ValueId, Fact)>,
     assumed: Vec<Sym>,
 }
@@ -94,7 +100,7 @@ impl<'a> Interpreter<'a> {
             loops: Vec::new(),
             returns: Vec::new(),
             resolved: FxHashMap::default(),
-            call_counts: FxHashMap::default(),
+            call_counts: None,
             last_headers: FxHashMap::default(),
             havoc_loops: FxHashSet::default(),
             last_havoc: ValueId::UNSET,
@@ -242,7 +248,7 @@ impl<'a> Interpreter<'a> {
         Mark { trail: self.trail.len(), assumed: self.assumed.list.len() }
     }
 
-    pub fn rewind(&mut self, mark: Mark) -> Lessons {
+    pub fn rewind(&mut self, mark: Mark) -> Refinements {
         let mut refined = Vec::new();
         for (state, earlier) in self.trail.drain(mark.trail..).rev() {
             let later = match earlier {
@@ -251,28 +257,34 @@ impl<'a> Interpreter<'a> {
             };
             refined.extend(later.map(|fact| (state, fact)));
         }
-        Lessons { refined, assumed: self.assumed.list.split_off(mark.assumed) }
+        Refinements { refined, assumed: self.assumed.list.split_off(mark.assumed) }
     }
 
-    pub fn relearn(&mut self, lessons: Lessons) {
-        for (state, fact) in lessons.refined.into_iter().rev() {
+    pub fn restore(&mut self, refinements: Refinements) {
+        for (state, fact) in refinements.refined.into_iter().rev() {
             self.refine_state(state, fact);
         }
-        self.assumed.list.extend(lessons.assumed);
+        self.assumed.list.extend(refinements.assumed);
     }
 
-    pub fn standing(&self) -> Standing {
-        Standing { is_guarded: self.path.last_undecided != ValueId::UNSET, in_try: self.path.in_try }
+    pub fn guards(&self) -> Guards {
+        Guards { is_conditional: self.path.last_undecided != ValueId::UNSET, in_try: self.path.in_try }
     }
 
     pub fn note_callee(&mut self, site: ValueId, context: Context, kind: CalleeKind) {
         let last_undecided = self.path.last_undecided.max(self.path.skippable_loop);
-        self.out.callees.push(Callee { site, context, kind, standing: self.standing(), last_undecided });
+        self.out.callees.push(Callee { site, context, kind, guards: self.guards(), last_undecided });
     }
 
     pub fn report(&mut self, value: ValueId, problem: Problem) {
         let last_undecided = self.path.last_undecided.max(self.path.skippable_loop);
-        self.out.findings.push(Finding { value, problem, standing: self.standing(), last_undecided });
+        self.out.findings.push(Finding {
+            value,
+            problem,
+            guards: self.guards(),
+            last_undecided,
+            names_iteration: false,
+        });
     }
 
     pub fn report_fault(&mut self, value: ValueId, fault: Fault, operands: &[(ValueId, &Fact)]) {

@@ -6,7 +6,7 @@
 use facts::{Assumptions, Atom, AtomKind, Class, Dim, Fact, Range, Sym, Value};
 use hir::body::{BinaryOp, Body, Loop, LoopKind, Op, ValueId};
 
-use super::loops::Plan;
+use super::iteration::Plan;
 
 /// A size along an axis, or else the value of a whole scalar.
 type Slot = Option<u8>;

@@ -392,7 +392,7 @@ impl<'db> Lowerer<'db> {
 
     fn bind_inputs(&mut self, arguments: Vec<Value>, captures: Vec<Value>) {
         let body = self.frame.body;
-        let is_outermost = matches!(&self.frame.callee, Callee::User(FunctionId { owner: Owner::Function(key), lambda: 0, .. }) if !key.contains('/'));
+        let is_outermost = matches!(&self.frame.callee, Callee::User(function @ FunctionId { owner: Owner::Function(_), lambda: 0, .. }) if !function.is_nested());
         let shared = (0..body.variables.len() as u32)
             .map(body::VariableId)
             .filter(|&variable| body.variable(variable).storage == Storage::Shared);

@@ -204,7 +204,7 @@ pub fn link(program: &mut Program, options: &Options) {
             &format!("{linked}.m"),
             &format!("function {assigned}linked({inputs})\n{assigned}{name}({inputs});\n"),
         )])[0];
-        let function = FunctionId::named(file, "linked".into());
+        let function = FunctionId::named(file, hir::items::FunctionKey::new("linked", hir::items::Parent::File));
         let mut lowerer = Lowerer::new(&db, &function, options);
         let call = lowerer.root(
             Callee::User(function),

@@ -100,10 +100,7 @@ impl Lowerer<'_> {
             cost.steps > SMALL_CALLEE.steps && self.steps > INLINING_BUDGET.steps && self.active.len() > SHALLOW_CALLS;
         let takes_only_numbers = (call.captures.is_empty() || matches!(call.callee, Callee::Library(_, 0)))
             && call.arguments.iter().all(|value| value.as_number().is_some());
-        if is_recursive
-            && body.in_nest
-            && !matches!(&call.callee, Callee::User(function) if matches!(&function.owner, hir::items::Owner::Function(key) if key.contains('/')))
-        {
+        if is_recursive && body.in_nest && !matches!(&call.callee, Callee::User(function) if function.is_nested()) {
             return self.refuse(
                 "a recursive function with nested functions cannot be compiled",
                 "make the nested functions local ones",

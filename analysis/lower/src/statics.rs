@@ -1,7 +1,7 @@
 //! The variables that live outside SSA: global, persistent, and shared with nested functions.
 
 use hir::body::{self, Storage, ValueId, VariableId};
-use hir::items::{FunctionId, Owner, functions_of};
+use hir::items::{FunctionId, functions_of};
 use infer::Statics;
 use smol_str::{SmolStr, format_smolstr};
 
@@ -45,10 +45,7 @@ impl Lowerer<'_> {
         if let (Callee::User(function), true) = (self.frame.callee.clone(), self.frame.body.in_nest) {
             let shared =
                 body::Variable { name: self.frame.body.variable(variable).name.clone(), storage: Storage::Shared };
-            let is_nested = |inner: &FunctionId| match (&function.owner, &inner.owner) {
-                (Owner::Function(outer), Owner::Function(inner)) => inner.starts_with(&format!("{outer}/")),
-                _ => false,
-            };
+            let is_nested = |inner: &FunctionId| inner.outwards().skip(1).any(|outer| outer.owner == function.owner);
             let mut nested = functions_of(self.db, function.file).into_iter().filter(is_nested);
             if nested.any(|inner| body::body(self.db, &inner).variables.contains(&shared)) {
                 let key = self.key_of(&function, &shared);

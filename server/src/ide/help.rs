@@ -73,7 +73,9 @@ fn declaration_text(document: &Document, declaration: &SyntaxNode, symbol: &Symb
 /// Code with each run of blanks as one, cut short if it is long.
 pub fn one_line(code: &str) -> String {
     let line = code.split_whitespace().filter(|word| *word != "...").collect::<Vec<_>>().join(" ");
-    line.char_indices().nth(120).map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
+    line.char_indices()
+        .nth(budgets::DECLARATION_CHARACTERS)
+        .map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
 
 /// A function or class has its help under its header, or else above it; a member above it, or else beside it.

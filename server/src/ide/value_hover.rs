@@ -56,7 +56,7 @@ pub fn hover(db: &dyn Db, file: SourceFile, offset: TextSize, target: Option<&Ta
         return None;
     }
     let text = &file.text(db)[range];
-    let name = if text.len() <= 40 && !text.contains(['\n', '\r']) { text } else { "value" };
+    let name = if text.len() <= budgets::HOVER_NAME_BYTES && !text.contains(['\n', '\r']) { text } else { "value" };
     let reached = contexts_of(db, file);
     let running: Vec<_> = reached
         .iter()
@@ -169,9 +169,10 @@ fn describe(name: &str, fact: &Fact, names: Names<'_>) -> Vec<Paragraph> {
     let loose_sizes: Vec<String> =
         loose_sizes.map(|(axis, dim)| format!("size({name},{}) is {}", axis + 1, names.extent(dim))).collect();
     paragraphs.extend(match &fact.value {
-        Value::Text(text) => {
-            Some(Paragraph::Text(format!("the text '{}'", text.chars().take(200).collect::<String>().escape_debug())))
-        }
+        Value::Text(text) => Some(Paragraph::Text(format!(
+            "the text '{}'",
+            text.chars().take(budgets::HOVER_TEXT_CHARACTERS).collect::<String>().escape_debug()
+        ))),
         Value::Struct(fields) => listed(
             fields
                 .list

@@ -120,7 +120,7 @@ pub fn edit(snapshot: &Snapshot, fix: &Fix, with_version: bool) -> WorkspaceEdit
     if !with_version {
         return WorkspaceEdit::new([(uri, edits.collect())].into());
     }
-    let text_document = OptionalVersionedTextDocumentIdentifier { uri, version: snapshot.version };
+    let text_document = OptionalVersionedTextDocumentIdentifier { uri, version: snapshot.version() };
     let edit = TextDocumentEdit { text_document, edits: edits.map(OneOf::Left).collect() };
     WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![edit])), ..WorkspaceEdit::default() }
 }

@@ -38,7 +38,7 @@ pub fn prepare_rename(snapshot: &Snapshot, offset: TextSize) -> Result<PrepareRe
 
 pub fn rename(snapshot: &Snapshot, offset: TextSize, name: &str, client: &ClientCapabilities) -> Result<WorkspaceEdit> {
     let client = client.workspace.as_ref().and_then(|workspace| workspace.workspace_edit.clone()).unwrap_or_default();
-    let is_open = |path: &Path| snapshot.open.contains_key(path);
+    let is_open = |path: &Path| snapshot.documents.contains_key(path);
     let found = rename::rename(&snapshot.db, snapshot.file, offset, name, &is_open).map_err(refusal)?;
     workspace_edit(snapshot, &found, name, &client).map_err(refusal)
 }
@@ -65,7 +65,8 @@ fn workspace_edit(
     let (mut plain, mut operations) = (HashMap::new(), Vec::new());
     for file in &found.edits {
         let (uri, lines) = places.file(&file.path).with_context(|| format!("cannot read {}", file.path.display()))?;
-        let (uri, version) = snapshot.open.get(&file.path).map_or((uri, None), |(uri, version)| (uri, Some(*version)));
+        let (uri, version) =
+            snapshot.documents.get(&file.path).map_or((uri, None), |open| (&open.uri, Some(open.version)));
         let mut edits = Vec::new();
         for (&(start, end), question) in file.names.iter().filter(|(_, question)| can_ask || question.is_none()) {
             let text_edit = TextEdit::new(convert::range(lines, TextRange::new(start, end)), name.to_owned());

@@ -1,7 +1,6 @@
 //! Whatever the editor sends in; only well-formed messages out. tower-lsp stops reading at the first that is not.
 
 use std::io::{BufRead, Read};
-use std::time::Duration;
 
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::runtime::Handle;
@@ -10,15 +9,11 @@ use tower_lsp::jsonrpc::{Request, Response};
 /// Stands in for a message that could not be read, so that `guard` answers it in its turn.
 pub const MALFORMED: &str = "matile/malformed";
 const LENGTH: &str = "content-length:";
-const PIPE_BYTES: usize = 1 << 20;
-
-/// Once the editor has gone, the requests that it left have this long to be answered.
-const GRACE: Duration = Duration::from_secs(3);
 
 /// Standard input, as a stream that ends when it does, and what waits for that and for the grace after it.
 pub fn checked_input() -> (DuplexStream, impl Future<Output = ()>) {
     let (reading, has_ended) = tokio::sync::oneshot::channel::<()>();
-    let ((mut writer, reader), runtime) = (tokio::io::duplex(PIPE_BYTES), Handle::current());
+    let ((mut writer, reader), runtime) = (tokio::io::duplex(crate::budgets::PIPE_BYTES), Handle::current());
     std::thread::spawn(move || {
         let mut input = std::io::stdin().lock();
         while let Some(body) = next_body(&mut input) {
@@ -33,7 +28,7 @@ pub fn checked_input() -> (DuplexStream, impl Future<Output = ()>) {
     });
     let abandoned = async {
         has_ended.await.ok();
-        tokio::time::sleep(GRACE).await;
+        tokio::time::sleep(crate::budgets::TIME_TO_FINISH).await;
     };
     (reader, abandoned)
 }

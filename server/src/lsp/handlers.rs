@@ -95,9 +95,8 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        self.0.change(|state| {
-            state.edit(&params.text_document.uri, params.text_document.version, params.content_changes)
-        });
+        self.0
+            .change(|state| state.edit(params.text_document.uri, params.text_document.version, params.content_changes));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {

@@ -38,14 +38,14 @@ impl Publisher {
     /// Goes through the open files, the latest edited first. An edit ends the round, and starts another.
     fn round(&mut self) {
         let mut open: Vec<(u64, Url)> =
-            self.session.state().documents.iter().map(|(uri, document)| (document.touched, uri.clone())).collect();
+            self.session.state().documents.values().map(|document| (document.touched, document.uri.clone())).collect();
         open.sort_by(|a, b| b.cmp(a));
         for (uri, _) in self.published.extract_if(|uri, _| open.iter().all(|(_, still)| still != uri)) {
             self.runtime.block_on(self.session.client.publish_diagnostics(uri, Vec::new(), None));
         }
         for (touched, uri) in open {
             let Ok(snapshot) = self.session.state().snapshot(&uri) else { continue };
-            let version = snapshot.version;
+            let version = snapshot.version();
             let diagnose = move || {
                 crate::ide::diagnostics(&snapshot.db, snapshot.file, snapshot.target.as_ref())
                     .iter()

@@ -1,6 +1,6 @@
 //! The server's state. Edits apply at once and in order, under a lock; queries run on snapshots, off the executor.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -28,7 +28,9 @@ pub struct Session {
 
 pub struct State {
     pub workspace: Workspace,
-    pub documents: FxHashMap<Url, Document>,
+    pub documents: Arc<Documents>,
+    /// The file and target of each document. Finding them takes a walk up the folders, so they last until that changes.
+    located: FxHashMap<PathBuf, (SourceFile, Option<Target>)>,
     edits: u64,
     closed_bytes: usize,
     pub watcher: Option<super::watcher::Watcher>,
@@ -40,14 +42,15 @@ pub struct State {
     pub scratch: Option<tempfile::TempDir>,
 }
 
+/// The files that the editor has open. Their text is in the workspace.
+pub type Documents = FxHashMap<PathBuf, Document>;
+
+#[derive(Clone)]
 pub struct Document {
-    path: PathBuf,
-    lines: Lines,
-    version: i32,
+    pub uri: Url,
+    pub version: i32,
     /// When it was last opened or edited, in the order of all edits.
     pub touched: u64,
-    /// Found once for each state of the disk, since that takes a walk up the folders.
-    opened: Option<(SourceFile, Option<Target>)>,
 }
 
 /// One file, and the database as it stood when a request arrived. The next edit waits until this is dropped.
@@ -58,13 +61,15 @@ pub struct Snapshot {
     pub target: Option<Target>,
     pub uri: Url,
     pub lines: Lines,
-    /// `None` if the editor does not have the file open.
-    pub version: Option<i32>,
-    /// The URI and version of each file that the editor has open.
-    pub open: FxHashMap<PathBuf, (Url, i32)>,
+    pub documents: Arc<Documents>,
 }
 
 impl Snapshot {
+    /// `None` if the editor does not have the file open.
+    pub fn version(&self) -> Option<i32> {
+        self.documents.get(self.file.path(&self.db)).map(|document| document.version)
+    }
+
     pub fn target(&self) -> anyhow::Result<&Target> {
         anyhow::Context::context(self.target.as_ref(), "the `[build]` table of matile.toml has a mistake")
     }
@@ -79,7 +84,8 @@ impl Session {
         let (wake_publisher, wakes) = channel();
         let state = State {
             workspace: Workspace::new(Vec::new()),
-            documents: FxHashMap::default(),
+            documents: Arc::default(),
+            located: FxHashMap::default(),
             edits: 0,
             closed_bytes: 0,
             watcher: None,
@@ -134,7 +140,7 @@ impl Session {
         let mut asked_of = None;
         loop {
             let snapshot = self.state().snapshot(uri).map_err(|error| Error::invalid_params(format!("{error:#}")))?;
-            if *asked_of.get_or_insert(snapshot.version) != snapshot.version {
+            if *asked_of.get_or_insert(snapshot.version()) != snapshot.version() {
                 return Err(Error::content_modified());
             }
             if let Some(answer) = off_executor(snapshot, question.clone()).await? {
@@ -162,81 +168,79 @@ pub async fn off_executor<I: Send + 'static, T: Send + 'static>(
 
 impl State {
     pub fn snapshot(&mut self, uri: &Url) -> anyhow::Result<Snapshot> {
-        let known = self.documents.get(uri).and_then(|document| document.opened.clone());
-        let (file, target) = match known {
-            Some(known) => known,
-            None => {
-                let path = convert::path(uri);
-                let mut build = self.workspace.build_settings(&path);
-                build.target = self.preferences.target.or(build.target);
-                build.tiles = self.preferences.tiles.or(build.tiles);
-                build.precision = self.preferences.precision.or(build.precision);
-                let target = Target::new(&build).map_err(|complaint| self.workspace.complaints.push(complaint));
-                (self.workspace.file(&path)?, target.ok())
-            }
-        };
+        let path = convert::path(uri);
+        let (file, target) = self.located.get(&path).cloned().map_or_else(|| self.locate(&path), Ok)?;
         let db = self.workspace.db.clone();
-        let (lines, version) = match self.documents.get_mut(uri) {
-            Some(document) => {
-                document.opened = Some((file, target.clone()));
-                (document.lines.clone(), Some(document.version))
-            }
-            None => (Lines::new(file.text(&db)), None),
-        };
-        let open = self.documents.iter().map(|(uri, it)| (it.path.clone(), (uri.clone(), it.version))).collect();
-        Ok(Snapshot { db, file, target, uri: uri.clone(), lines, version, open })
+        let lines = self.workspace.buffer(&path).map_or_else(|| Lines::new(file.text(&db)), Lines);
+        Ok(Snapshot { db, file, target, uri: uri.clone(), lines, documents: self.documents.clone() })
+    }
+
+    fn locate(&mut self, path: &Path) -> anyhow::Result<(SourceFile, Option<Target>)> {
+        let mut build = self.workspace.build_settings(path);
+        build.target = self.preferences.target.or(build.target);
+        build.tiles = self.preferences.tiles.or(build.tiles);
+        build.precision = self.preferences.precision.or(build.precision);
+        let target = Target::new(&build).map_err(|complaint| self.workspace.complaints.push(complaint));
+        let found = (self.workspace.file(path)?, target.ok());
+        if self.documents.contains_key(path) {
+            self.located.insert(path.to_owned(), found.clone());
+        }
+        Ok(found)
     }
 
     pub fn prefer(&mut self, given: &serde_json::Value) {
         let (preferences, complaints) = Preferences::updated(&mut self.given_preferences, given);
         self.preferences = preferences;
         self.workspace.complaints.extend(complaints);
-        self.documents.values_mut().for_each(|document| document.opened = None);
+        self.located.clear();
     }
 
     /// The one that was last opened or edited.
     pub fn latest_document(&self) -> Option<Url> {
-        self.documents.iter().max_by_key(|(_, document)| document.touched).map(|(uri, _)| uri.clone())
+        self.documents.values().max_by_key(|document| document.touched).map(|document| document.uri.clone())
     }
 
     pub fn open(&mut self, uri: Url, version: i32, text: &str) {
-        let document =
-            Document { path: convert::path(&uri), lines: Lines::new(text), version, touched: 0, opened: None };
-        self.documents.insert(uri.clone(), document);
-        self.edit(&uri, version, Vec::new());
+        self.set_text(uri, version, Lines::new(text));
     }
 
-    pub fn edit(&mut self, uri: &Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
-        let Some(document) = self.documents.get_mut(uri) else { return };
+    pub fn edit(&mut self, uri: Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
+        let Some(mut lines) = self.workspace.buffer(&convert::path(&uri)).map(Lines) else { return };
         for change in changes {
             let character =
-                |position: Position| document.lines.character_at(position.line as usize, position.character as usize);
-            let (start, end) = change
-                .range
-                .map_or((0, document.lines.0.len_chars()), |range| (character(range.start), character(range.end)));
-            document.lines.0.remove(start.min(end)..start.max(end));
-            document.lines.0.insert(start.min(end), &change.text);
+                |position: Position| lines.character_at(position.line as usize, position.character as usize);
+            let (start, end) =
+                change.range.map_or((0, lines.0.len_chars()), |range| (character(range.start), character(range.end)));
+            lines.0.remove(start.min(end)..start.max(end));
+            lines.0.insert(start.min(end), &change.text);
         }
+        self.set_text(uri, version, lines);
+    }
+
+    fn set_text(&mut self, uri: Url, version: i32, lines: Lines) {
+        let path = convert::path(&uri);
+        self.workspace.set_buffer(&path, Some(lines.0));
         self.edits += 1;
-        (document.version, document.touched) = (version, self.edits);
-        self.workspace.set_buffer(&document.path, Some(document.lines.0.clone()));
+        Arc::make_mut(&mut self.documents).insert(path, Document { uri, version, touched: self.edits });
     }
 
     pub fn close(&mut self, uri: &Url) {
-        if let Some(document) = self.documents.remove(uri) {
-            self.workspace.set_buffer(&document.path, None);
-            self.closed_bytes += document.lines.0.len_bytes();
-        }
+        let path = convert::path(uri);
+        let Some(text) = self.workspace.buffer(&path) else { return };
+        self.workspace.set_buffer(&path, None);
+        Arc::make_mut(&mut self.documents).remove(&path);
+        self.located.remove(&path);
+        self.closed_bytes += text.len_bytes();
         if self.closed_bytes > budgets::CLOSED_BYTES {
             self.closed_bytes = 0;
             self.workspace.forget();
-            self.documents.values_mut().for_each(|document| document.opened = None);
+            self.located.clear();
         }
     }
 
     /// Takes in changes on disk, or to the workspace's folders.
     pub fn note_changes(&mut self, paths: &[PathBuf]) {
         self.workspace.note_changes(paths);
-        self.documents.values_mut().for_each(|document| document.opened = None);
+        self.located.clear();
     }
 }

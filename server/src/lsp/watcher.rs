@@ -11,9 +11,6 @@ use tower_lsp::lsp_types::Registration;
 
 use super::session::Session;
 
-/// Changes that come this close together, as in a checkout, are taken in at once.
-const SETTLING_TIME: Duration = Duration::from_millis(30);
-
 pub struct Watcher {
     messages: Sender<Message>,
     followed: Vec<(PathBuf, bool)>,
@@ -64,7 +61,11 @@ fn start_own(session: Arc<Session>) {
         let Ok(mut watcher) = notify::recommended_watcher(forward) else { return };
         while let Ok(first) = inbox.recv() {
             let mut changed = Vec::new();
-            std::thread::sleep(if matches!(first, Message::Changed(_)) { SETTLING_TIME } else { Duration::ZERO });
+            std::thread::sleep(if matches!(first, Message::Changed(_)) {
+                crate::budgets::SETTLING_TIME
+            } else {
+                Duration::ZERO
+            });
             for message in std::iter::once(first).chain(inbox.try_iter()) {
                 match message {
                     Message::Changed(paths) => changed.extend(paths.into_iter().filter(|path| matters(path))),

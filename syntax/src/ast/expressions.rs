@@ -12,6 +12,23 @@ alternatives! { Expr:
 nodes!(Row ArgList);
 
 impl Expr {
+    /// Splits `a.b(c){d}` into `a` and the expressions `a.b`, `a.b(c)` and `a.b(c){d}`.
+    pub fn split_chain(mut self) -> (Self, Vec<Self>) {
+        let mut links = Vec::new();
+        loop {
+            let base = match &self {
+                Self::Index(index) => index.base(),
+                Self::Field(field) => field.base(),
+                _ => None,
+            };
+            let Some(base) = base else {
+                links.reverse();
+                return (self, links);
+            };
+            links.push(std::mem::replace(&mut self, base));
+        }
+    }
+
     pub fn without_parens(self) -> Self {
         match &self {
             Self::Paren(paren) => paren.inner().map_or(self, Self::without_parens),

@@ -2,9 +2,8 @@
 
 use rowan::{GreenNode, GreenToken, Language, NodeOrToken};
 
+use crate::budgets::RECENT_TOKENS;
 use crate::{Matlab, SyntaxKind};
-
-const RECENT_TOKENS: usize = 256;
 
 /// Where a node will start. One marker may be finished several times, which wraps the earlier node in the later.
 #[derive(Clone, Copy)]

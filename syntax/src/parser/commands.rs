@@ -2,6 +2,7 @@
 
 use super::Parser;
 use crate::SyntaxKind::*;
+use crate::budgets::RECENT_VARIABLES;
 
 impl Parser<'_> {
     /// Whether the name that starts this statement is followed by command words.
@@ -11,7 +12,7 @@ impl Parser<'_> {
             return false;
         }
         let next = self.lexer.token_at(after_blanks);
-        let is_variable = || self.assigned.iter().rev().take(512).any(|name| *name == self.text());
+        let is_variable = || self.assigned.iter().rev().take(RECENT_VARIABLES).any(|name| *name == self.text());
         match next.kind {
             Newline | Eof | Semicolon | Comma | Equals | LParen | CompoundEquals => false,
             kind if kind.is_trivia() => false,

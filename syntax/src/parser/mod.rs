@@ -12,13 +12,9 @@ mod statements;
 use builder::{Builder, Marker};
 
 use crate::SyntaxKind::{self, *};
+use crate::budgets::{DEEPEST_NESTING, LONGEST_QUOTE, TALLEST_TREE};
 use crate::lexer::{self, Lexer, Token};
 use crate::{Dialect, Parse, SyntaxError, TextRange, TextSize};
-
-/// How far brackets and blocks may nest. MATLAB itself stops at 32 brackets.
-const MAX_NESTING: u32 = 128;
-/// How deep a tree may be, where each operator of a chain such as `a + b + c` counts as a level.
-const MAX_HEIGHT: u32 = 2500;
 
 /// Returns the tree and the first place that is Octave but not MATLAB.
 pub(crate) fn parse_file(text: &str, dialect: Dialect) -> (Parse, Option<TextRange>) {
@@ -227,8 +223,8 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(&mut self, marker: Marker, kind: SyntaxKind) -> SyntaxKind {
-        if self.builder.node(marker, kind) > MAX_HEIGHT {
-            self.give_up(format!("an expression chains more than {MAX_HEIGHT} operators, which is the limit"));
+        if self.builder.node(marker, kind) > TALLEST_TREE {
+            self.give_up(format!("an expression chains more than {TALLEST_TREE} operators, which is the limit"));
         }
         kind
     }
@@ -242,8 +238,8 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
         self.nesting += 1;
-        if self.nesting > MAX_NESTING {
-            self.give_up(format!("brackets and blocks nest more than {MAX_NESTING} deep, which is the limit"));
+        if self.nesting > DEEPEST_NESTING {
+            self.give_up(format!("brackets and blocks nest more than {DEEPEST_NESTING} deep, which is the limit"));
         }
         let result = parse(self);
         self.nesting -= 1;
@@ -275,7 +271,7 @@ impl<'a> Parser<'a> {
                 let code = text.chars().next().map_or(0, u32::from);
                 format!("the character U+{code:04X} is allowed only in comments and text")
             }
-            _ => format!("expected {what}, found `{}`", text.chars().take(40).collect::<String>()),
+            _ => format!("expected {what}, found `{}`", text.chars().take(LONGEST_QUOTE).collect::<String>()),
         };
         let range = if self.at_line_end() { TextRange::empty(size(self.previous_end)) } else { range_of(self.token) };
         self.error_at(range, message);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::support::modules::Modules;
 use crate::support::repository;
 
 /// Each crate's folder, and which of our crates, and whether salsa, its own code may use.
@@ -22,6 +23,9 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("backend/native", &["scode", "runtime"]),
     ("backend/tiles", &["scode", "raw", "runtime"]),
 ];
+
+/// The crates in which no module uses one that leads back to it.
+const WITHOUT_CIRCLES: &[&str] = &["analysis/base", "analysis/infer", "analysis/checks"];
 
 fn manifest(folder: &str) -> toml::Table {
     std::fs::read_to_string(repository().join(folder).join("Cargo.toml")).unwrap().parse().unwrap()
@@ -65,4 +69,29 @@ fn only_the_lsp_module_sees_the_protocol() {
     for entry in repository().join("server/src").read_dir().unwrap().map(Result::unwrap) {
         assert_eq!(mentions(&entry.path(), "tower_lsp"), entry.file_name() == "lsp", "{:?}", entry.path());
     }
+}
+
+#[test]
+fn no_modules_use_each_other_in_a_circle() {
+    let circles = WITHOUT_CIRCLES.iter().flat_map(|folder| {
+        let circles = Modules::of_crate(&repository().join(folder).join("src")).circles();
+        // The parts of the model of a nest each extend it, and it holds what they define.
+        let circles = circles.into_iter().filter(|circle| !circle.starts_with("nests::"));
+        circles.map(move |circle| format!("{folder}: {circle}"))
+    });
+    assert_eq!(circles.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_circle_is_found_through_exports_paths_and_inner_modules() {
+    let circles = |last: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let root = "mod a; mod b; mod c { mod inner { use crate::{Shared, a::A}; } } pub use b::B; struct Shared;";
+        for (name, text) in [("lib.rs", root), ("a.rs", "use super::B;"), ("b.rs", last)] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        Modules::of_crate(folder.path()).circles()
+    };
+    assert_eq!(circles("fn f() { crate::c::g() }"), ["a uses b uses c uses a"]);
+    assert_eq!(circles("use crate::Shared;"), [""; 0]);
 }

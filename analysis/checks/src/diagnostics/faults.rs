@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::advice::Advice;
 use super::{Code, Diagnostic, Label, Severity, names, quoted};
+use crate::budgets::{DEEPEST_REPORTED_CALL, MOST_CALL_LABELS, MOST_CAUSES};
 
 /// A file's contexts, with what inference found in each.
 pub(super) struct Evidence<'db> {
@@ -67,7 +68,7 @@ impl<'db> Evidence<'db> {
                 if diagnostic.code != Code::UndefinedName && reached.context.inputs.is_some() {
                     diagnostic.labels.extend(self.call_labels(reached));
                 }
-                let diagnostic = softened(diagnostic, finding.standing.in_try || reached.standing.in_try);
+                let diagnostic = softened(diagnostic, finding.guards.in_try || reached.guards.in_try);
                 match finding.problem {
                     Problem::Fault(..) if diagnostic.severity > Severity::Hint => {
                         failures.push((self.trail(position, finding.value), diagnostic))
@@ -81,10 +82,9 @@ impl<'db> Evidence<'db> {
             }) {
                 let diagnostic = self
                     .failing_call(function, callee.site, &callee.context)
-                    .filter(|_| !callee.standing.is_guarded || reached.caller.is_none());
+                    .filter(|_| !callee.guards.is_conditional || reached.caller.is_none());
                 found.extend(
-                    diagnostic
-                        .map(|diagnostic| softened(diagnostic, callee.standing.in_try || reached.standing.in_try)),
+                    diagnostic.map(|diagnostic| softened(diagnostic, callee.guards.in_try || reached.guards.in_try)),
                 );
             }
         }
@@ -99,7 +99,6 @@ impl<'db> Evidence<'db> {
     /// The values that went into a failing operation, in its own context and its callers'. A scalar that only helped
     /// to make an array is left out: `n` sizes much that is right.
     fn causes(&self, trail: &[(usize, ValueId)]) -> FxHashSet<(usize, ValueId)> {
-        const MOST_CAUSES: usize = 500;
         let mut causes = FxHashSet::default();
         for &(context, failing) in trail {
             let (body, inference) = (body(self.db, &self.reached[context].context.function), self.inferences[context]);
@@ -122,10 +121,10 @@ impl<'db> Evidence<'db> {
     fn is_convincing(&self, reached: &Reached, finding: &Finding) -> bool {
         let function = &reached.context.function;
         // A guard in a function between the entry and this one sorts calls out too.
-        let is_relayed = reached.caller.is_some_and(|(caller, _)| {
+        let has_guard_between = reached.caller.is_some_and(|(caller, _)| {
             self.reached[caller].caller.is_some()
-                && reached.standing.is_guarded
-                && !self.reached[caller].standing.is_guarded
+                && reached.guards.is_conditional
+                && !self.reached[caller].guards.is_conditional
         });
         let is_inherent = || {
             function.lambda > 0
@@ -146,9 +145,9 @@ impl<'db> Evidence<'db> {
             Problem::UnknownName => true,
             // A function that is never called never fails.
             Problem::Fault(..) if reached.kind == CalleeKind::Named && function.lambda > 0 => false,
-            _ if reached.kind == CalleeKind::Probed && finding.standing.is_guarded => false,
-            _ if is_relayed && !is_inherent() => false,
-            _ => !finding.standing.is_guarded || self.by_function.get(function).into_iter().flatten().all(agrees),
+            _ if reached.kind == CalleeKind::Probed && finding.guards.is_conditional => false,
+            _ if has_guard_between && !is_inherent() => false,
+            _ => !finding.guards.is_conditional || self.by_function.get(function).into_iter().flatten().all(agrees),
         }
     }
 
@@ -159,12 +158,12 @@ impl<'db> Evidence<'db> {
             let range = source_map(self.db, &self.reached[caller].context.function).range(site);
             Some(Label { file: self.file, range, message: "in this call".to_owned() })
         };
-        calls.filter_map(label).take(3).collect()
+        calls.filter_map(label).take(MOST_CALL_LABELS).collect()
     }
 
     /// A fault in another file that this call, and not every call, is certain to raise.
     fn failing_call(&self, caller: &FunctionId, site: ValueId, callee: &Context) -> Option<Diagnostic> {
-        let inner = failure(self.db, callee, 2)?;
+        let inner = failure(self.db, callee, DEEPEST_REPORTED_CALL)?;
         let name = callee.function.name(self.db);
         let cause = Label { file: inner.0, range: inner.1.range, message: inner.1.message.clone() };
         let message = format!("this call fails in `{name}`: {}", inner.1.message);
@@ -177,11 +176,11 @@ impl<'db> Evidence<'db> {
 
 fn failure(db: &dyn Db, context: &Context, depth: u32) -> Option<(SourceFile, Diagnostic)> {
     let (function, inference) = (&context.function, infer(db, context));
-    let is_plain = |standing: infer::Standing| !standing.is_guarded && !standing.in_try;
+    let is_plain = |guards: infer::Guards| !guards.is_conditional && !guards.in_try;
     let is_inherent = |finding: &Finding| {
         infer(db, &entry_context(db, function)).findings.iter().any(|own| own.value == finding.value)
     };
-    let own = inference.findings.iter().filter(|finding| is_plain(finding.standing) && function.lambda == 0).find_map(
+    let own = inference.findings.iter().filter(|finding| is_plain(finding.guards) && function.lambda == 0).find_map(
         |finding| {
             let diagnostic = match &finding.problem {
                 Problem::Fault(fault, operands) if fault.is_certain() => {
@@ -193,8 +192,7 @@ fn failure(db: &dyn Db, context: &Context, depth: u32) -> Option<(SourceFile, Di
             (!is_inherent(finding)).then_some((function.file, diagnostic))
         },
     );
-    let deeper =
-        inference.callees.iter().filter(|callee| callee.kind == CalleeKind::Called && is_plain(callee.standing));
+    let deeper = inference.callees.iter().filter(|callee| callee.kind == CalleeKind::Called && is_plain(callee.guards));
     own.or_else(|| deeper.take_while(|_| depth > 0).find_map(|callee| failure(db, &callee.context, depth - 1)))
 }
 

@@ -14,7 +14,7 @@ pub(super) const INSPECTORS: &[&str] = &["save", "who", "whos", "inputname", "di
 
 /// What a body's own text suggests. Inference has the last word on each.
 #[derive(Debug, Default, PartialEq)]
-struct Suspicions {
+struct Candidates {
     /// The first assignment of each variable that nothing reads.
     unused: Vec<ValueId>,
     /// Reads that follow a branch in which the variable was not assigned, with no further condition on them.
@@ -27,10 +27,10 @@ struct Suspicions {
 pub(super) fn report(db: &dyn Db, file: SourceFile, evidence: &Evidence<'_>, found: &mut Vec<Diagnostic>) {
     found.extend(misnamed(db, file));
     for (&function, contexts) in evidence.by_function.iter().filter(|(function, _)| function.lambda == 0) {
-        let suspicions = suspicions(db, file, function.owner.clone());
-        if *suspicions != Suspicions::default() {
+        let candidates = candidates(db, file, function.owner.clone());
+        if *candidates != Candidates::default() {
             let inferences: Vec<&Inference> = contexts.iter().map(|&(_, inference)| inference).collect();
-            report_function(db, function, suspicions, &inferences, found);
+            report_function(db, function, candidates, &inferences, found);
         }
     }
 }
@@ -38,7 +38,7 @@ pub(super) fn report(db: &dyn Db, file: SourceFile, evidence: &Evidence<'_>, fou
 fn report_function(
     db: &dyn Db,
     function: &FunctionId,
-    suspicions: &Suspicions,
+    candidates: &Candidates,
     inferences: &[&Inference],
     found: &mut Vec<Diagnostic>,
 ) {
@@ -56,7 +56,7 @@ fn report_function(
             .any(|finding| finding.value == value && finding.problem == problem)
     };
     let mut add = |code, severity, range, message| found.push(Diagnostic::new(code, severity, range, message));
-    for &value in &suspicions.unused {
+    for &value in &candidates.unused {
         let name = body.name_of(value).unwrap_or_default();
         match body.op(value) {
             Op::Input(_) => add(
@@ -74,7 +74,7 @@ fn report_function(
         }
     }
     let mut reads: Vec<ValueId> =
-        suspicions.unset_reads.iter().copied().filter(|&read| is_confirmed(read, Problem::MaybeUnassigned)).collect();
+        candidates.unset_reads.iter().copied().filter(|&read| is_confirmed(read, Problem::MaybeUnassigned)).collect();
     reads.sort_by_key(|&read| body.variable_of(read));
     reads.dedup_by_key(|read| body.variable_of(*read));
     for read in reads {
@@ -84,7 +84,7 @@ fn report_function(
         );
         add(Code::MaybeUnset, Severity::Info, map.range(read), message);
     }
-    for &(output, is_never_set) in suspicions
+    for &(output, is_never_set) in candidates
         .unset_outputs
         .iter()
         .filter(|(output, _)| is_confirmed(ValueId::UNSET, Problem::UnsetOutput(*output)))
@@ -127,25 +127,24 @@ fn misnamed(db: &dyn Db, file: SourceFile) -> Option<Diagnostic> {
 }
 
 #[salsa::tracked]
-fn suspicions(db: &dyn Db, file: SourceFile, owner: Owner) -> Suspicions {
-    let is_method = matches!(&owner, Owner::Function(key) if key.starts_with('.'));
+fn candidates(db: &dyn Db, file: SourceFile, owner: Owner) -> Candidates {
     let function = FunctionId { file, owner, lambda: 0 };
     let body = body(db, &function);
     let calls =
         |names: &[&str]| body.ops.iter().any(|op| matches!(op, Op::Call(call) if names.contains(&call.name.as_str())));
-    let mut walk = Walk { body, is_unset: vec![false; body.ops.len()], found: Suspicions::default() };
+    let mut walk = Walk { body, is_unset: vec![false; body.ops.len()], found: Candidates::default() };
     walk.is_unset[0] = true;
     if body.kind == BodyKind::Function && !body.in_nest {
         walk.block(&body.block, ValueId::UNSET);
         if !calls(INSPECTORS) && !body.block.nodes.is_empty() {
-            walk.found.unused = unused(body, is_method);
+            walk.found.unused = unused(body, function.is_in_class());
         }
     }
     // An output may be set only when it is asked for.
     if calls(&["nargout", "isargout"]) || body.block.nodes.is_empty() {
         walk.found.unset_outputs.clear();
     }
-    Suspicions { has_unreachable_code: body.has_unreachable_code, ..walk.found }
+    Candidates { has_unreachable_code: body.has_unreachable_code, ..walk.found }
 }
 
 fn unused(body: &Body, is_method: bool) -> Vec<ValueId> {
@@ -192,7 +191,7 @@ fn unused(body: &Body, is_method: bool) -> Vec<ValueId> {
 struct Walk<'a> {
     body: &'a Body,
     is_unset: Vec<bool>,
-    found: Suspicions,
+    found: Candidates,
 }
 
 impl Walk<'_> {

@@ -17,6 +17,8 @@ use syntax::directive::{self, Directive};
 use syntax::{SyntaxKind, TextRange, TextSize};
 pub use trial::Trial;
 
+use crate::budgets::LONGEST_OPERAND;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub code: Code,
@@ -146,5 +148,5 @@ fn undecoded(db: &dyn Db, file: SourceFile) -> Option<Diagnostic> {
 fn quoted(db: &dyn Db, file: SourceFile, range: TextRange) -> Option<&str> {
     file.text(db)
         .get(std::ops::Range::<usize>::from(range))
-        .filter(|text| (1..=40).contains(&text.len()) && !text.contains(['\n', '\r', '`']))
+        .filter(|text| (1..=LONGEST_OPERAND).contains(&text.len()) && !text.contains(['\n', '\r', '`']))
 }

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use syntax::{TextRange, TextSize};
 
 use super::{Code, Diagnostic, Fix, Severity};
+use crate::budgets::MOST_SEARCHED_FUNCTIONS;
 
 pub(super) struct Reporter<'db> {
     db: &'db dyn Db,
@@ -34,7 +35,7 @@ impl<'db> Reporter<'db> {
 
     pub fn unassigned(&mut self, function: &FunctionId, finding: &Finding) -> Option<Diagnostic> {
         if let Some(missing) = missing_input(self.db, function, finding.value) {
-            return (!finding.standing.is_guarded)
+            return (!finding.guards.is_conditional)
                 .then_some(missing)
                 .filter(|_| self.first_use(function, finding.value).is_some());
         }
@@ -75,7 +76,7 @@ impl<'db> Reporter<'db> {
         let is_script = body(db, &owner).kind == BodyKind::Script;
         let holder = others
             .clone()
-            .take(200)
+            .take(MOST_SEARCHED_FUNCTIONS)
             .find(|other| call.is_bare && call.outputs > 0 && variables(other).any(|variable| variable == name));
         let diagnostic = |severity, message| Diagnostic::new(Code::UndefinedName, severity, range, message);
         Some(match (holder, near) {

@@ -1,5 +1,6 @@
 //! The state of a body under construction, and the ways to start one.
 
+use smol_str::SmolStr;
 use syntax::ast::{self, AstNode, HasSignature};
 use syntax::{Dialect, TextRange};
 
@@ -57,9 +58,12 @@ pub(super) struct Frame {
     /// For an anonymous function: the values, in the frame around it, that it captures.
     pub captured: Vec<ValueId>,
     /// For a with-loop in the statement being built: the directive above it, and its target with the right side's range.
-    pub waiting_steps: super::statements::Steps,
-    pub target: Option<(smol_str::SmolStr, TextRange)>,
+    pub waiting_steps: Steps,
+    pub target: Option<(SmolStr, TextRange)>,
 }
+
+/// The steps of a directive, and its place.
+pub(super) type Steps = Option<(SmolStr, ValueId)>;
 
 pub(super) struct OpenLoop {
     pub carried: Vec<VariableId>,

@@ -10,23 +10,6 @@ use super::{
     VariableId,
 };
 
-/// Splits `a.b(c){d}` into `a` and the expressions `a.b`, `a.b(c)` and `a.b(c){d}`.
-pub(super) fn split_chain(mut expression: ast::Expr) -> (ast::Expr, Vec<ast::Expr>) {
-    let mut links = Vec::new();
-    loop {
-        let base = match &expression {
-            ast::Expr::Index(index) => index.base(),
-            ast::Expr::Field(field) => field.base(),
-            _ => None,
-        };
-        let Some(base) = base else {
-            links.reverse();
-            return (expression, links);
-        };
-        links.push(std::mem::replace(&mut expression, base));
-    }
-}
-
 impl Builder {
     pub(super) fn expression(&mut self, expression: &ast::Expr) -> ValueId {
         self.outputs_of(expression, 1)
@@ -158,7 +141,7 @@ impl Builder {
 
     /// A name with whatever subscripts and fields follow it.
     fn chain(&mut self, expression: &ast::Expr, outputs: u16) -> ValueId {
-        let (root, links) = split_chain(expression.clone());
+        let (root, links) = expression.clone().split_chain();
         let (mut value, used) = match &root {
             ast::Expr::Name(name) => match self.read(name.text(), name.range()) {
                 Some(read) => (read, 0),

@@ -25,7 +25,7 @@ pub use scope::{Scope, scope_of};
 use syntax::ast::{self, AstNode};
 use syntax::{Dialect, GreenNode, SyntaxNode, TextRange, TextSize};
 
-use crate::items::{FunctionId, Owner};
+use crate::items::{FunctionId, FunctionKey, Owner, Parent};
 
 /// Where the parts of a body are in its file.
 #[derive(Clone, Copy)]
@@ -115,8 +115,8 @@ fn built<'db>(db: &'db dyn Db, key: OwnerKey<'db>) -> Built {
             builder::script(&parse.file(), parse.dialect)
         }
         Owner::Samples(text) => builder::samples(&syntax::parse_expressions(text).0),
-        Owner::Function(name) => {
-            let is_constructor = name.strip_prefix('.') == Some(key.file(db).stem(db));
+        Owner::Function(function) => {
+            let is_constructor = **function == FunctionKey::new(key.file(db).stem(db), Parent::Class);
             let found = own_syntax(db, key).as_ref().and_then(|own| {
                 let covering = SyntaxNode::new_root(own.outermost.clone()).covering_element(own.range);
                 Some((covering.ancestors().find_map(ast::Function::cast)?, own.dialect))

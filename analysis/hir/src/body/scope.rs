@@ -160,7 +160,7 @@ impl Scope {
             single => Vec::from_iter(single),
         };
         for target in targets {
-            if let (ast::Expr::Name(name), _) = super::expressions::split_chain(target) {
+            if let (ast::Expr::Name(name), _) = target.split_chain() {
                 self.write(name.text(), name.syntax());
             }
         }

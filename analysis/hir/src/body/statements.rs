@@ -1,15 +1,12 @@
 //! Statements, turned into regions.
 
-use smol_str::SmolStr;
 use syntax::ast::{self, AstNode};
 use syntax::directive::Directive;
 use syntax::{SyntaxKind, SyntaxNode, TextRange, literal};
 
-use super::builder::{Builder, OpenLoop};
-use super::expressions::{compound_op, split_chain};
+use super::builder::{Builder, OpenLoop, Steps};
+use super::expressions::compound_op;
 use super::{Block, Call, Carried, Construct, Exit, Loop, LoopKind, Node, Number, Op, Try, ValueId, VariableId};
-
-pub(super) type Steps = Option<(SmolStr, ValueId)>;
 
 impl Builder {
     pub(super) fn statements(&mut self, block: &SyntaxNode) {
@@ -144,7 +141,7 @@ impl Builder {
 
     fn store(&mut self, target: ast::Expr, value: ValueId, deletes: bool, shown: bool, statement: TextRange) {
         let target_range = target.range();
-        let (ast::Expr::Name(name), links) = split_chain(target) else { return };
+        let (ast::Expr::Name(name), links) = target.split_chain() else { return };
         let Some(variable) = self.frame.scope.find(name.text()) else { return };
         if links.is_empty() {
             self.assign(variable, value, shown, name.range());
@@ -355,7 +352,7 @@ fn is_empty_literal(expression: &ast::Expr) -> bool {
 
 /// Whether a target in `[...] =` can take other than one output, as `c{:}` and `s(1:n).field` do.
 fn may_be_list(target: &ast::Expr) -> bool {
-    let (_, links) = split_chain(target.clone());
+    let (_, links) = target.clone().split_chain();
     let selects_many = |link: &ast::Expr| match link {
         ast::Expr::Index(index) => index
             .arg_list()

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use syntax::TextRange;
 use syntax::ast::{self, AstNode};
 
-use super::builder::Builder;
+use super::builder::{Builder, Steps};
 use super::{BinaryOp, Bound, Call, Generator, LoopKind, Number, Op, Role, Selector, Storage, ValueId, VariableId};
 
 /// The loop over one parameter of the anonymous function.
@@ -130,7 +130,7 @@ impl Builder {
         &mut self,
         indices: &[&Index],
         result: VariableId,
-        steps: &mut super::statements::Steps,
+        steps: &mut Steps,
         innermost: &mut dyn FnMut(&mut Self),
     ) {
         let [Index { name, variable, ends: [start, limit] }, inner @ ..] = indices else { return innermost(self) };

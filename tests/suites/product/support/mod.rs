@@ -1,4 +1,5 @@
 pub mod editor;
+pub mod modules;
 pub mod shapes;
 
 use std::path::{Path, PathBuf};

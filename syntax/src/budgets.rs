@@ -1,0 +1,12 @@
+//! The bounds on this crate's work, each with its reason.
+
+/// How far brackets and blocks may nest. MATLAB itself stops at 32 brackets.
+pub const DEEPEST_NESTING: u32 = 128;
+/// Trees are walked and dropped by recursion. Each operator of a chain such as `a + b + c` counts as a level.
+pub const TALLEST_TREE: u32 = 2500;
+/// A token that repeats one of these shares its memory. Most text is a few names and operators.
+pub const RECENT_TOKENS: usize = 256;
+/// The assigned names that are searched to tell `a -b` from a command, so that a long script parses in linear time.
+pub const RECENT_VARIABLES: usize = 512;
+/// A token that a message quotes is cut here, to keep the message on one line.
+pub const LONGEST_QUOTE: usize = 40;
