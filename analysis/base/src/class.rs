@@ -78,6 +78,10 @@ impl Classes {
         (self.0.count_ones() == 1).then(|| Class::ALL[self.0.trailing_zeros() as usize])
     }
 
+    pub fn last(self) -> Option<Class> {
+        self.0.checked_ilog2().map(|position| Class::ALL[position as usize])
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Class> {
         Class::ALL.iter().copied().filter(move |&class| self.contains(class))
     }

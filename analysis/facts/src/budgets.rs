@@ -10,8 +10,8 @@ pub const MOST_PARTS: usize = 400;
 pub const DEEPEST_PART: usize = 5;
 /// Longer text is no name or option, so only its length is kept.
 pub const LONGEST_TEXT: usize = 400;
-/// Axes past this many are lumped together.
-pub const MOST_AXES: usize = 12;
+/// Axes past this many are lumped together. A compiled array may have as many.
+pub const MOST_AXES: usize = 32;
 /// A symbolic size with more terms is too long to read, and gives way to its range.
 pub const MOST_TERMS: usize = 6;
 /// The same for the factors of one term.

@@ -7,6 +7,7 @@ pub mod budgets;
 mod display;
 pub mod named;
 mod range;
+pub mod relations;
 pub mod rules;
 mod shape;
 mod symbolic;
@@ -324,7 +325,7 @@ impl Fact {
         }
         let has_zero = || matches!(&self.value, Value::Items(items) if items.iter().any(|item| item.range.is_true() == Some(false)));
         match self.range.is_true().filter(|_| self.is_real()) {
-            Some(true) if self.shape.numel().bounds().0 == 0 => None,
+            Some(true) if self.shape.numel().least() == 0 => None,
             None if has_zero() => Some(false),
             known => known,
         }
@@ -347,10 +348,10 @@ impl Fact {
             return Self { may_be_unset, ..other.clone() };
         }
         // `[]` has no fields or cells to disagree with those of the container that it grows into.
-        let is_blank = |fact: &Self| fact.shape.is_empty() && !fact.may_be(Class::Struct | Class::Object);
+        let is_empty = |fact: &Self| fact.shape.is_empty() && !fact.may_be(Class::Struct | Class::Object);
         let value = match () {
-            () if is_blank(self) && !is_blank(other) => other.value.shuffled(),
-            () if is_blank(other) && !is_blank(self) => self.value.shuffled(),
+            () if is_empty(self) && !is_empty(other) => other.value.shuffled(),
+            () if is_empty(other) && !is_empty(self) => self.value.shuffled(),
             () if self.text().is_some() && self.classes != other.classes => Value::Unknown,
             () => self.value.merge(&other.value, widen),
         };

@@ -130,6 +130,14 @@ impl Range {
         joined
     }
 
+    /// Widens, but takes a bound no further than the nearest of `stops` that holds it.
+    pub fn widen_to(self, next: Self, stops: &[f64]) -> Self {
+        let (joined, far) = (self.join(next), self.widen(next));
+        let min = stops.iter().copied().filter(|&stop| stop <= joined.min).fold(far.min, f64::max);
+        let max = stops.iter().copied().filter(|&stop| stop >= joined.max).fold(far.max, f64::min);
+        Self { min, max, ..joined }
+    }
+
     /// Rounds the bounds outward to small whole numbers or powers of two, so that similar calls share a context.
     pub fn coarsened(self) -> Self {
         let up = |bound: f64| match bound {

@@ -67,6 +67,14 @@ impl Dim {
         }
     }
 
+    pub fn least(&self) -> u64 {
+        self.bounds().0
+    }
+
+    pub fn most(&self) -> u64 {
+        self.bounds().1
+    }
+
     pub fn range(&self) -> Range {
         let (least, most) = self.bounds();
         Range::whole(least as f64, most as f64)
@@ -97,7 +105,7 @@ impl Dim {
     }
 
     pub fn times(&self, other: &Self) -> Self {
-        self.combine(other, Sym::times, Range::times)
+        if other.is(1) { self.clone() } else { self.combine(other, Sym::times, Range::times) }
     }
 
     pub fn larger(&self, other: &Self) -> Self {
@@ -161,6 +169,10 @@ impl Shape {
 
     pub fn square(order: Dim) -> Self {
         Self::matrix(order.clone(), order)
+    }
+
+    pub fn of(rows: usize, columns: usize) -> Self {
+        Self::matrix(Dim::of(rows as u64), Dim::of(columns as u64))
     }
 
     pub fn any() -> Self {
@@ -235,6 +247,20 @@ impl Shape {
             .fold(self.rest().clone(), |product, dim| if product.is(1) { dim.clone() } else { product.times(dim) })
     }
 
+    /// The size that each of `count` subscripts ranges over.
+    pub fn extents(&self, count: usize) -> Vec<Dim> {
+        (0..count).map(|axis| self.extent(axis, axis + 1 == count)).collect()
+    }
+
+    /// The size that a subscript at `axis` ranges over.
+    pub fn extent(&self, axis: usize, is_last: bool) -> Dim {
+        match (axis, is_last) {
+            (0, true) => self.numel(),
+            (_, true) => self.folded(axis),
+            (_, false) => self.dim(axis),
+        }
+    }
+
     pub fn numel(&self) -> Dim {
         match self.filled.as_deref() {
             Some(filled) if filled.is_row() => self.columns().clone(),
@@ -265,6 +291,13 @@ impl Shape {
         self.is_row() || self.is_column()
     }
 
+    /// The one axis whose size may not be 1, if there is no other. A scalar counts as a row.
+    pub fn vector_axis(&self) -> Option<usize> {
+        let mut long = self.dims().enumerate().filter(|(_, dim)| !dim.is(1));
+        let first = long.next().map_or(1, |(axis, _)| axis);
+        (long.next().is_none() && self.rank().is_some()).then_some(first)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.dims().any(|dim| dim.is(0))
     }
@@ -281,6 +314,23 @@ impl Shape {
     /// Whether it is known to be either `[]` or `filled()`.
     pub fn is_optional(&self) -> bool {
         self.filled.is_some()
+    }
+
+    /// This shape, or else that of `[]`.
+    pub fn or_empty(&self) -> Self {
+        Self::EMPTY.join(self)
+    }
+
+    /// This shape within the bounds of `known`, with no symbols. `None` where the two disagree.
+    pub fn narrowed(&self, known: &Self) -> Option<Self> {
+        let is_optional = self.is_optional() && known.rows().least() == 0 && known.columns().least() == 0;
+        let known = if is_optional { known.filled() } else { known };
+        let dim = |(axis, own): (usize, &Dim)| {
+            let ((least, most), (low, high)) = (own.bounds(), known.dim(axis).bounds());
+            (least.max(low) <= most.min(high)).then(|| Dim::between(least.max(low), most.min(high)))
+        };
+        let filled = Self::new(self.filled().dims().enumerate().map(dim).collect::<Option<Vec<_>>>()?);
+        Some(if is_optional { filled.or_empty() } else { filled })
     }
 
     pub fn with_dim(&self, axis: usize, dim: Dim) -> Self {
@@ -342,11 +392,11 @@ impl Shape {
             )
         };
         let whole = hull(self, other);
-        let filled = match () {
-            () if self.is_zero_by_zero() => other.filled().clone(),
-            () if other.is_zero_by_zero() => self.filled().clone(),
-            () if self.is_optional() || other.is_optional() => hull(self.filled(), other.filled()),
-            () => return whole,
+        let filled = match (self.is_zero_by_zero(), other.is_zero_by_zero()) {
+            (true, _) => other.filled().clone(),
+            (_, true) => self.filled().clone(),
+            _ if self.is_optional() || other.is_optional() => hull(self.filled(), other.filled()),
+            _ => return whole,
         };
         Self { filled: (filled != whole).then(|| Arc::new(filled)), ..whole }
     }

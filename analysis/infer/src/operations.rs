@@ -183,7 +183,7 @@ impl Interpreter<'_> {
     }
 
     fn end(&self, value: ValueId, base: ValueId, position: usize, count: usize) -> Option<Fact> {
-        let array = rules::or_blank(self.base(base, value));
+        let array = rules::or_new(self.base(base, value));
         let size = match count {
             1 => array.shape.numel(),
             _ if position + 1 == count => array.shape.folded(position),

@@ -1,5 +1,6 @@
 //! What a condition tells about the variables in it, once its truth is known.
 
+use facts::relations::{mirrored, opposite, related};
 use facts::rules::classes_tested_by;
 use facts::{Class, Classes, Complexity, Dim, Fact, Range, Shape, Sym, Value};
 use hir::body::{BinaryOp, Call, Op, UnaryOp, ValueId};
@@ -36,7 +37,8 @@ impl Interpreter<'_> {
             Op::Read(_, state) => {
                 let relation = if truth { BinaryOp::NotEqual } else { BinaryOp::Equal };
                 self.narrow(condition, |fact| {
-                    if fact.is_scalar() && fact.is_real() { related(fact, relation, Range::ZERO) } else { fact }
+                    let is_number = fact.is_scalar() && fact.is_real();
+                    if is_number { Fact { range: related(fact.range, relation, Range::ZERO), ..fact } } else { fact }
                 });
                 if let Op::Assign { value, .. } = *self.body.op(state)
                     && state >= self.path.havoc
@@ -89,8 +91,7 @@ impl Interpreter<'_> {
                 let may_stay_nan = truth == (op == BinaryOp::NotEqual);
                 self.narrow(read, |fact| {
                     let nan = fact.range.nan && may_stay_nan;
-                    let narrowed = related(fact, op, other.range);
-                    Fact { range: Range { nan, ..narrowed.range }, ..narrowed }
+                    Fact { range: Range { nan, ..related(fact.range, op, other.range) }, ..fact }
                 });
             }
         }
@@ -204,42 +205,4 @@ fn with_field(fact: Fact, name: Option<&str>) -> Fact {
     let present = fields.get(name).map_or_else(Fact::unknown, |field| Fact { may_be_unset: false, ..field.clone() });
     fields.set(name, present);
     Fact { value: Value::Struct(fields.into()), ..fact }
-}
-
-/// The fact of a scalar that stands in `relation` to some number in `other`.
-fn related(fact: Fact, relation: BinaryOp, other: Range) -> Fact {
-    let (own, infinity) = (fact.range, f64::INFINITY);
-    let (min, max) = match relation {
-        BinaryOp::Less => (-infinity, other.max.next_down()),
-        BinaryOp::LessEqual => (-infinity, other.max),
-        BinaryOp::Greater => (other.min.next_up(), infinity),
-        BinaryOp::GreaterEqual => (other.min, infinity),
-        BinaryOp::Equal => (other.min, other.max),
-        _ if other.constant() == Some(own.min) => (own.min.next_up(), infinity),
-        _ if other.constant() == Some(own.max) => (-infinity, own.max.next_down()),
-        _ => return fact,
-    };
-    let whole = relation == BinaryOp::Equal && other.whole;
-    Fact { range: own.meet(Range::new(min, max, whole, true)), ..fact }
-}
-
-fn opposite(op: BinaryOp) -> BinaryOp {
-    match op {
-        BinaryOp::Less => BinaryOp::GreaterEqual,
-        BinaryOp::LessEqual => BinaryOp::Greater,
-        BinaryOp::Greater => BinaryOp::LessEqual,
-        BinaryOp::GreaterEqual => BinaryOp::Less,
-        BinaryOp::Equal => BinaryOp::NotEqual,
-        _ => BinaryOp::Equal,
-    }
-}
-
-fn mirrored(op: BinaryOp) -> BinaryOp {
-    match op {
-        BinaryOp::Less => BinaryOp::Greater,
-        BinaryOp::LessEqual => BinaryOp::GreaterEqual,
-        BinaryOp::Greater => BinaryOp::Less,
-        BinaryOp::GreaterEqual => BinaryOp::LessEqual,
-        same => same,
-    }
 }

@@ -10,7 +10,7 @@ use hir::body::{BinaryOp, UnaryOp};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::indexing::Step;
-use super::value::{Certainty, Number, Part, Tag, Value};
+use super::value::{Number, Part, Tag, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::MOST_OPERANDS_SPLIT;
 
@@ -20,29 +20,21 @@ const PLAIN: [Class; 3] = [Class::Double, Class::Logical, Class::Char];
 type Arm<'a, 'db, T> = &'a mut dyn FnMut(&mut Lowerer<'db>, &T) -> Lowering<Vec<Value>>;
 
 impl Number {
-    pub(super) fn tag(&self) -> Option<&Tag> {
-        if let Certainty::Tagged(tag) = &self.certainty { Some(tag) } else { None }
-    }
-
-    pub(super) fn classes(&self) -> Classes {
-        self.tag().map_or(self.class.into(), |tag| tag.classes)
-    }
-
     /// The one class that it has whenever it is not `[]`.
     pub(super) fn class_unless_blank(&self) -> Option<Class> {
-        self.tag().filter(|tag| tag.is_blank_if_double).and_then(|tag| (tag.classes - Class::Double).only())
+        self.tag.as_deref().filter(|tag| tag.is_blank_if_double).and_then(|_| (self.classes - Class::Double).only())
     }
 }
 
 impl Value {
     pub(super) fn has_alternatives(&self) -> bool {
-        matches!(self, Value::Choice(_)) || self.as_number().is_some_and(|number| number.tag().is_some())
+        matches!(self, Value::Choice(_)) || self.as_number().is_some_and(|number| number.tag.is_some())
     }
 
     /// For an operation that takes each of `alike` as it takes a double.
     pub(super) fn as_double_among(&self, alike: Classes) -> Value {
         match self.as_number() {
-            Some(number) if number.tag().is_some_and(|tag| tag.classes.within(alike)) => {
+            Some(number) if number.tag.is_some() && number.classes.within(alike) => {
                 number.with_class(Class::Double).into()
             }
             _ => self.clone(),
@@ -51,7 +43,7 @@ impl Value {
 
     /// As an operand of arithmetic or a comparison, whose other operand is `other`.
     pub(super) fn as_operand_beside(&self, other: &Value) -> Value {
-        let ruling = other.as_number().filter(|_| !other.has_alternatives()).map(|number| number.class);
+        let ruling = other.as_number().filter(|_| !other.has_alternatives()).map(|number| number.class());
         self.as_double_among(PLAIN.into_iter().chain(ruling).fold(Classes::NONE, |all, class| all | class))
     }
 
@@ -74,7 +66,7 @@ impl Value {
     /// Values of one kind can be held in the same variables.
     pub(super) fn kind(&self) -> SmolStr {
         match self {
-            Value::Number(number) if number.class == Class::String => "string".into(),
+            Value::Number(number) if number.class() == Class::String => "string".into(),
             Value::Number(_) => "numbers".into(),
             Value::Handle(handle) => format_smolstr!("{:?}", handle.0),
             Value::List(_) | Value::Packed(..) if self.class() == Class::Struct => self.kind_of_struct_array(),
@@ -119,21 +111,30 @@ impl Value {
 impl Number {
     /// The array without the classes that are ruled out, unless all are.
     pub(super) fn among(&self, possible: Classes) -> Number {
-        let Some(tag) = self.tag().filter(|tag| tag.classes.meets(possible)) else { return self.clone() };
-        let classes = tag.classes & possible;
-        classes.only().map_or_else(|| self.with_tag(Tag { classes, ..tag.clone() }), |class| self.with_class(class))
+        match self.classes & possible {
+            classes if classes.is_empty() || self.tag.is_none() => self.clone(),
+            classes if let Some(class) = classes.only() => self.with_class(class),
+            classes => Number { classes, ..self.clone() },
+        }
     }
 
-    pub(super) fn with_tag(&self, tag: Tag) -> Number {
-        let class = tag.classes.iter().last().unwrap_or(self.class);
-        Number { class, certainty: Certainty::Tagged(tag.into()), text: None, ..self.clone() }
+    pub(super) fn with_tag(&self, classes: Classes, tag: Tag) -> Number {
+        Number { classes, tag: Some(tag.into()), text: None, ..self.clone() }
+    }
+
+    /// For an array that is no longer `[]` just because it is a double.
+    pub(super) fn with_any_doubles(self) -> Number {
+        Number {
+            tag: self.tag.as_ref().map(|tag| Tag { is_blank_if_double: false, code: tag.code.clone() }.into()),
+            ..self
+        }
     }
 }
 
 impl<'db> Lowerer<'db> {
     /// What a tag holds for the array's class.
     pub(super) fn class_code(&self, number: &Number) -> Part {
-        number.tag().map_or_else(|| self.literal(f64::from(number.class as u8)), |tag| tag.code.clone())
+        number.tag.as_deref().map_or_else(|| self.literal(f64::from(number.class() as u8)), |tag| tag.code.clone())
     }
 
     /// Lowers `arm` for each alternative of `value`, and joins what the arms give.
@@ -215,15 +216,15 @@ impl<'db> Lowerer<'db> {
             let rest = value.among(&|option| !std::ptr::eq(option, first));
             return Ok(Some((Value::Number(flag.clone()), first.clone(), rest)));
         }
-        let Some((number, tag)) = value.as_number().and_then(|number| Some((number, number.tag()?))) else {
+        let Some((number, tag)) = value.as_number().and_then(|number| Some((number, number.tag.as_deref()?))) else {
             return Ok(None);
         };
-        let class = tag.classes.iter().next().unwrap_or(number.class);
+        let class = number.classes.iter().next().unwrap_or(number.class());
         let is_blank = class == Class::Double && tag.is_blank_if_double;
         let first = if is_blank { self.blank() } else { within_limits(number.with_class(class)) };
         let codes = [number, &first].map(|it| Value::from(Number::scalar(Class::Double, self.class_code(it))));
-        let rest = number.among(tag.classes - class);
-        let rest = if rest.tag().is_some() { rest } else { within_limits(rest) };
+        let rest = number.among(number.classes - class);
+        let rest = if rest.tag.is_some() { rest } else { within_limits(rest) };
         Ok(Some((self.binary(BinaryOp::Equal, &codes[0], &codes[1])?, first.into(), rest.into())))
     }
 
@@ -241,11 +242,11 @@ impl<'db> Lowerer<'db> {
 
 /// One alternative's elements, which lie in its class whatever those of the others do.
 fn within_limits(mut number: Number) -> Number {
-    let range = number.real.range.meet(Range::of_class(number.class));
+    let range = number.real.range.meet(Range::of_class(number.class()));
     if range.has_numbers() && !number.real.is_literal() {
         number.real.range = range;
     }
-    if !Classes::NUMERIC.contains(number.class) {
+    if !Classes::NUMERIC.contains(number.class()) {
         number.imaginary = None;
     }
     number

@@ -1,11 +1,11 @@
 //! Concatenation: `[...]`, `{...}` and `cat`.
 
-use facts::{Class, Classes};
+use facts::{Class, Classes, Shape, rules};
 use hir::body::{self, ValueId};
 use pcode::{Op, Use};
 
 use super::emit::joined;
-use super::value::{Certainty, Extent, Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::LONGEST_JOINED_TEXT;
 
@@ -72,15 +72,15 @@ impl Lowerer<'_> {
         }
         let numbers: Vec<Number> =
             values.iter().map(|value| self.number(value, "concatenated")).collect::<Lowering<_>>()?;
-        let is_nothing = |number: &Number| number.shape.is_blank() && number.class == Class::Double;
-        let rank = |number: &&Number| if is_nothing(number) { 0 } else { precedence(number.class) };
-        let ruling = numbers.iter().rev().max_by_key(rank).unwrap_or(&numbers[0]);
-        let has_double = numbers.iter().any(|number| number.class == Class::Double);
-        let class = if ruling.class == Class::Logical && has_double { Class::Double } else { ruling.class };
+        let facts: Vec<rules::Part> = numbers.iter().map(|number| number.fact().into()).collect();
+        let result = self.ruled(|env| rules::concatenate(env, axis, &Vec::from_iter(facts.iter().enumerate())))?;
+        let class = result.class().unwrap_or(Class::Double);
         let mut parts = Vec::new();
         let mut kept = None;
-        for (position, number) in
-            numbers.iter().enumerate().filter(|(position, number)| !number.shape.is_blank() || grown == Some(*position))
+        for (position, number) in numbers
+            .iter()
+            .enumerate()
+            .filter(|(position, number)| !number.shape.is_zero_by_zero() || grown == Some(*position))
         {
             kept = kept.or((grown == Some(position)).then_some(parts.len()));
             parts.push(self.cast(number, class)?);
@@ -88,26 +88,25 @@ impl Lowerer<'_> {
         let joined = match &parts[..] {
             [] => self.blank(),
             [only] => only.clone(),
-            _ => self.join_parts(axis, &parts, kept)?,
+            _ => self.join_parts(axis, &parts, kept, result.shape),
         };
-        Ok(Number { class, certainty: Certainty::Sure, made_complex: None, ..joined }.into())
+        Ok(Number { classes: class.into(), tag: None, made_complex: None, ..joined }.into())
     }
 
-    fn join_parts(&mut self, axis: usize, parts: &[Number], kept: Option<usize>) -> Lowering<Number> {
-        let class = parts[0].class;
+    fn join_parts(&mut self, axis: usize, parts: &[Number], kept: Option<usize>, shape: Shape) -> Number {
+        let class = parts[0].class();
         if axis == 1 && kept.is_none() {
             if let Some(texts) = parts.iter().map(|part| part.text.as_deref()).collect::<Option<Vec<_>>>()
                 && texts.iter().map(|text| text.len()).sum::<usize>() <= LONGEST_JOINED_TEXT
             {
-                return Ok(self.text(&texts.concat()));
+                return self.text(&texts.concat());
             }
-            let is_row = |part: &&Number| part.shape.extent(0) == Extent::ONE && part.shape.rank() == 2;
+            let is_row = |part: &&Number| part.shape.is_row();
             let rows = parts.iter().map(|part| Some(part).filter(is_row)?.elements()).collect::<Option<Vec<_>>>();
             if let Some(elements) = rows.map(|rows| rows.concat()) {
-                return Ok(self.row_of(class, elements));
+                return self.row_of(class, elements);
             }
         }
-        let shape = joined_shape(axis, parts);
         let is_complex = parts.iter().any(|part| part.imaginary.is_some());
         let imaginary: Option<Vec<Part>> =
             is_complex.then(|| parts.iter().map(|part| self.imaginary_part(part)).collect());
@@ -118,26 +117,15 @@ impl Lowerer<'_> {
             self.emit(if kept.is_some() { Op::Extend } else { Op::Concatenate }, uses, &shape, held, joined(&pieces))
         };
         let (real, imaginary) = (write(parts.iter().map(|part| part.real.clone()).collect()), imaginary.map(write));
-        Ok(parts[0].with_parts(shape, real, imaginary))
-    }
-}
-
-/// A concatenation has the class of the part for which this is greatest.
-pub(super) fn precedence(class: Class) -> u8 {
-    match class {
-        Class::Logical => 1,
-        Class::Double => 2,
-        Class::Single => 3,
-        Class::Char => 5,
-        _ => 4,
+        parts[0].with_parts(shape, real, imaginary)
     }
 }
 
 /// A part of a concatenation, without its tag if another part decides the class of the result.
 fn beside(part: &Value, all: &[Value]) -> Value {
     let has = |wanted: Classes| {
-        let is_sure = |number: &&Number| number.certainty == Certainty::Sure && !number.shape.is_blank();
-        all.iter().filter_map(Value::as_number).filter(is_sure).any(|number| wanted.contains(number.class))
+        let is_sure = |number: &&Number| number.classes.only().is_some() && !number.shape.is_zero_by_zero();
+        all.iter().filter_map(Value::as_number).filter(is_sure).any(|number| wanted.contains(number.class()))
     };
     match part.as_number().and_then(Number::class_unless_blank) {
         _ if all.iter().any(|other| other.as_number().is_none()) => part.clone(),
@@ -145,27 +133,4 @@ fn beside(part: &Value, all: &[Value]) -> Value {
         _ if has(Classes::ARITHMETIC - Class::Logical) => part.as_double_among(Class::Double | Class::Logical),
         _ => part.clone(),
     }
-}
-
-/// An empty part that does not fit the others is left out.
-fn joined_shape(axis: usize, parts: &[Number]) -> Shape {
-    let shapes: Vec<&Shape> = parts.iter().map(|part| &part.shape).filter(|shape| !shape.is_blank()).collect();
-    let rank = shapes.iter().map(|shape| shape.rank()).fold(axis + 1, usize::max);
-    let across = |other: usize| {
-        let certain = shapes.iter().filter(|shape| shape.count().least > 0).map(|shape| shape.extent(other));
-        let possible = shapes.iter().map(|shape| shape.filled().extent(other));
-        certain
-            .reduce(|all, next| all.meet(next).unwrap_or(all))
-            .or_else(|| possible.reduce(Extent::join))
-            .unwrap_or(Extent::ANY)
-    };
-    let mut extents: Vec<Extent> = (0..rank).map(across).collect();
-    let length = |shape: &&Shape| {
-        let fits = (0..rank).all(|other| {
-            other == axis || shape.extent(other).known().is_some() && shape.extent(other) == extents[other]
-        });
-        if fits || shape.count().least > 0 { shape.extent(axis) } else { shape.extent(axis).join(Extent::of(0)) }
-    };
-    extents[axis] = shapes.iter().map(length).fold(Extent::of(0), Extent::plus);
-    Shape::new(extents).or_blank(shapes.iter().all(|shape| shape.or_blank))
 }

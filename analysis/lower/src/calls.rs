@@ -315,7 +315,7 @@ impl<'db> Lowerer<'db> {
                 }
                 let gives_strings = function.gives_strings_for_one() && call.arguments.first().is_some_and(is_string);
                 for argument in call.arguments.iter_mut().skip(function.arguments_kept_as_strings()) {
-                    if let Some(string) = argument.as_number().filter(|number| number.class == Class::String) {
+                    if let Some(string) = argument.as_number().filter(|number| number.class() == Class::String) {
                         *argument = string.with_class(Class::Char).into();
                     }
                 }
@@ -453,7 +453,8 @@ impl<'db> Lowerer<'db> {
         if let (Some(columns), ..=1) = (operators::short_columns(&numbers), call.wanted) {
             let mut elements = Vec::new();
             for parts in columns {
-                let scalar = |(number, part): (&Number, _)| Value::Number(Rc::new(Number::scalar(number.class, part)));
+                let scalar =
+                    |(number, part): (&Number, _)| Value::Number(Rc::new(Number::scalar(number.class(), part)));
                 let arguments = numbers.iter().zip(parts).map(scalar).collect();
                 elements.extend(self.inline(Invocation { arguments, wanted: 1, ..call.clone() }, site)?);
             }

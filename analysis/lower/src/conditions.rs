@@ -1,10 +1,11 @@
 //! What a branch or a checked subscript shows about a variable, for the code that it dominates.
 
-use facts::Range;
-use pcode::{Relation, Use};
+use facts::relations::{mirrored, opposite, related};
+use facts::{Dim, Range};
+use pcode::Use;
 
 use super::Lowerer;
-use super::value::{Extent, Number, Part, Value};
+use super::value::{Number, Part, Value};
 
 impl Lowerer<'_> {
     /// Notes what follows from the scalar `condition` being true, or false.
@@ -17,29 +18,19 @@ impl Lowerer<'_> {
         if left.range.nan || right.range.nan {
             return;
         }
-        let (lesser, greater, is_strict) = match (relation, holds) {
-            (Relation::Lt, true) | (Relation::Ge, false) => (left, right, true),
-            (Relation::Le, true) | (Relation::Gt, false) => (left, right, false),
-            (Relation::Gt, true) | (Relation::Le, false) => (right, left, true),
-            (Relation::Ge, true) | (Relation::Lt, false) => (right, left, false),
-            (Relation::Eq | Relation::Ne, _) => return,
-        };
-        let gap = f64::from(is_strict && lesser.range.whole && greater.range.whole);
-        // A counter may take one more step after the test.
-        let limits = [
-            greater.range.max - gap,
-            greater.range.max + 1.0 - gap,
-            lesser.range.min + gap,
-            lesser.range.min - 1.0 + gap,
-        ];
-        let are_counters = is_exit && lesser.range.whole && greater.range.whole;
-        self.stops.extend(limits.into_iter().filter(|limit| are_counters && limit.abs() < super::emit::NO_REAL_BOUND));
-        self.unit.narrow(&lesser.at, Range::real(f64::NEG_INFINITY, greater.range.max - gap));
-        self.unit.narrow(&greater.at, Range::real(lesser.range.min + gap, f64::INFINITY));
+        let relation = if holds { relation } else { opposite(relation) };
+        let are_counters = is_exit && left.range.whole && right.range.whole;
+        for (own, relation, other) in [(&left, relation, right.range), (&right, mirrored(relation), left.range)] {
+            self.unit.narrow(&own.at, related(own.range, relation, other));
+            let Range { min, max, .. } = related(Range { whole: true, ..Range::ANY }, relation, other);
+            // A counter may take one more step after the test.
+            let limits = [max, max + 1.0, min, min - 1.0].into_iter();
+            self.stops.extend(limits.filter(|limit| are_counters && limit.abs() < super::emit::NO_REAL_BOUND));
+        }
     }
 
     /// Notes that the indices in `list` have been checked against a dimension.
-    pub(super) fn assume_inside(&mut self, list: &Number, extent: Extent) {
+    pub(super) fn assume_inside(&mut self, list: &Number, extent: &Dim) {
         let inside = Range::whole(1.0, self.size_range(extent).max);
         for part in list.items.iter().flat_map(|items| items.iter()).chain([&list.real]) {
             self.unit.narrow(&part.at, inside);

@@ -188,7 +188,7 @@ impl Lowerer<'_> {
             Step::Paren(subscripts) => (subscripts, part.clone()),
         };
         let class = source.class();
-        let is_unused = target.as_number().is_some_and(|number| number.shape.count().most == 0);
+        let is_unused = target.as_number().is_some_and(|number| number.shape.is_empty());
         let target = if is_unused { Value::list(class, [0, 0], Vec::new()) } else { target.clone() };
         if target.class() != class || !matches!(class, Class::Cell | Class::Struct) {
             return self.fail(format!("cannot assign a {} into a {}", class.name(), target.class().name()));

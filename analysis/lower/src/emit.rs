@@ -1,11 +1,13 @@
 //! Writes one PCODE function. Its blocks stay open until the end, so a conversion can be added to an edge once all the
 //! edges into a `phi` are known.
 
-use facts::{Class, Range};
+use facts::rules::Env;
+use facts::{Class, Dim, Range, Shape};
+use hir::body::BinaryOp;
 use pcode::{Branch, Inst, Op, Real, Relation, Size, Use, VarId};
 use rustc_hash::FxHashMap;
 
-use super::value::{Extent, Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering, Stop};
 use crate::budgets::{MOST_FIELDS_NAMED, MOST_ITEMS};
 
@@ -13,6 +15,9 @@ use crate::budgets::{MOST_FIELDS_NAMED, MOST_ITEMS};
 pub(super) const EXACT_IN_DOUBLE: f64 = 9_007_199_254_740_992.0;
 /// A bound from here up says only that the value is finite.
 pub(super) const NO_REAL_BOUND: f64 = 1e14;
+
+/// A size from here up does not fit a 32-bit word, and counts as having no bound.
+pub(super) const UNBOUNDED: u64 = i32::MAX as u64;
 
 pub(super) type BlockId = usize;
 
@@ -28,7 +33,7 @@ pub(super) struct Unit {
     common: FxHashMap<Computation, VarId>,
     added: Vec<Learnt>,
     /// The operands of each comparison of scalars.
-    pub comparisons: FxHashMap<VarId, (Relation, Part, Part)>,
+    pub comparisons: FxHashMap<VarId, (BinaryOp, Part, Part)>,
     /// For a whole scalar that is a float only because it may be -0, the same number as an integer.
     pub integer_twins: FxHashMap<VarId, Use>,
     /// Bounds that hold here, the tightest last.
@@ -173,7 +178,7 @@ impl Lowerer<'_> {
             self.matrix_of(Class::Char, sizes, codes)
         } else {
             let real = Part { at: Use::Str(text.to_owned()), held: Held::Int, range: joined(&codes) };
-            Number::new(Class::Char, Shape::known(1, codes.len()), real)
+            Number::new(Class::Char, Shape::of(1, codes.len()), real)
         };
         Number { text: Some(text.into()), ..number }
     }
@@ -186,7 +191,7 @@ impl Lowerer<'_> {
         let sizes = [2, rows, columns].map(|size| Use::Int(size as i64));
         let uses = sizes.into_iter().chain(elements.iter().map(|element| element.at.clone())).collect();
         let held = elements.iter().map(|element| element.held).max().unwrap_or(Held::Int);
-        let shape = Shape::known(rows, columns);
+        let shape = Shape::of(rows, columns);
         let real = self.emit(Op::Alloc, uses, &shape, held, joined(&elements));
         let items = (rows == 1 && columns <= MOST_ITEMS).then(|| elements.into());
         Number { items, ..Number::new(class, shape, real) }
@@ -197,8 +202,10 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn pcode_type(&self, shape: &Shape, held: Held, range: Range) -> pcode::Type {
-        let size = |extent: Extent| extent.known().map_or(Size::Unknown, |size| Size::Known(size as u32));
-        let sizes = if shape.is_scalar() { Vec::new() } else { shape.extents().map(size).collect() };
+        let size = |dim: &Dim| {
+            dim.constant().filter(|&size| size < UNBOUNDED).map_or(Size::Unknown, |size| Size::Known(size as u32))
+        };
+        let sizes = if shape.is_scalar() { Vec::new() } else { shape.dims().map(size).collect() };
         let is_exact = held == Held::Int && self.options.is_double;
         let limit = if is_exact { EXACT_IN_DOUBLE } else { f64::INFINITY };
         let bound = |bound: f64| Real(if bound.abs() < NO_REAL_BOUND { bound } else { limit.copysign(bound) });
@@ -209,7 +216,7 @@ impl Lowerer<'_> {
 
     pub(super) fn variable(&mut self, shape: &Shape, held: Held, range: Range) -> VarId {
         let ty = self.pcode_type(shape, held, range);
-        self.unit.variables.push(Variable { name: String::new(), ty, most_elements: shape.count().most });
+        self.unit.variables.push(Variable { name: String::new(), ty, most_elements: shape.numel().most() });
         VarId(self.unit.variables.len() as u32 - 1)
     }
 
@@ -263,30 +270,40 @@ impl Lowerer<'_> {
         Err(self.leave(Op::Error, vec![Use::Str(format)]))
     }
 
+    /// What a rule gives. Where it finds a fault, the program stops with that.
+    pub(super) fn ruled<T>(&mut self, rule: impl FnOnce(&Env<'_>) -> Option<T>) -> Lowering<T> {
+        let env = Env::compiled();
+        match (rule(&env), env.fault.into_inner()) {
+            (Some(result), _) => Ok(result),
+            (None, fault) => self.fail(fault.as_ref().map_or("the operands do not fit", |fault| &fault.message)),
+        }
+    }
+
     pub(super) fn branch(&mut self, relation: Relation, left: Use, right: Use) -> Branch {
         Branch { relation, left, right, origin: self.origin() }
     }
 
     /// The range of a size.
-    pub(super) fn size_range(&self, extent: Extent) -> Range {
+    pub(super) fn size_range(&self, extent: &Dim) -> Range {
         let unbounded = if self.options.is_double { 2f64.powi(40) } else { Range::FINITE.max };
-        Range::whole(extent.least as f64, if extent.most == Extent::UNBOUNDED { unbounded } else { extent.most as f64 })
+        let (least, most) = extent.bounds();
+        Range::whole(least.min(UNBOUNDED - 1) as f64, if most >= UNBOUNDED { unbounded } else { most as f64 })
     }
 
     /// The size along `axis`; with `is_last`, along that and all later ones together.
     pub(super) fn size_of(&mut self, number: &Number, axis: usize, is_last: bool) -> Part {
         let shape = &number.shape;
-        let extent = if is_last { shape.folded(axis) } else { shape.extent(axis) };
-        if let Some(size) = extent.known() {
+        let extent = shape.extent(axis, is_last);
+        if let Some(size) = extent.constant() {
             return self.literal(size as f64);
         }
         let (axis, is_last) = match shape.vector_axis() {
             Some(only) if is_last => (only, false),
-            _ => (axis, is_last && axis + 1 < shape.rank()),
+            _ => (axis, is_last && axis + 1 < shape.listed()),
         };
         let dimension = Use::Int(axis as i64 + 1);
         let uses = [number.real.at.clone()].into_iter().chain(vec![dimension; 1 + usize::from(is_last)]).collect();
-        self.emit(Op::Size, uses, &Shape::SCALAR, Held::Int, self.size_range(extent))
+        self.emit(Op::Size, uses, &Shape::SCALAR, Held::Int, self.size_range(&extent))
     }
 
     /// An array of the shape of `number` with every element `value`.
@@ -294,7 +311,7 @@ impl Lowerer<'_> {
         if number.is_scalar() {
             return value;
         }
-        let sizes: Vec<Use> = (0..number.shape.rank()).map(|axis| self.size_of(number, axis, false).at).collect();
+        let sizes: Vec<Use> = (0..number.shape.listed()).map(|axis| self.size_of(number, axis, false).at).collect();
         self.emit(Op::Fill, [vec![value.at], sizes].concat(), &number.shape, value.held, value.range)
     }
 

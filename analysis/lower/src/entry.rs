@@ -2,7 +2,7 @@
 //! its results.
 
 use base::{Database, parse};
-use facts::{Class, Range};
+use facts::{Class, Dim, Range, Shape};
 use hir::body::{self, body};
 use hir::items::{FunctionId, Owner};
 use infer::{compile_context, sample_inputs};
@@ -11,7 +11,7 @@ use syntax::ast;
 
 use super::calls::{Callee, Invocation};
 use super::flow::bundle;
-use super::value::{Extent, Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering, Options, Stop, naming};
 
 pub(super) struct Entry {
@@ -32,7 +32,7 @@ fn outputs_of(results: &Value) -> Vec<Value> {
 /// Any array of a kind.
 fn of_kind(kind: Kind) -> Value {
     let range = if kind.held == pcode::Held::Int { Range { whole: true, ..Range::FINITE } } else { Range::ANY };
-    let shape = Shape::new(vec![Extent::ANY; if kind.dimension == 1 { 0 } else { kind.dimension }]);
+    let shape = Shape::new(vec![Dim::ANY; if kind.dimension == 1 { 0 } else { kind.dimension }]);
     Number::new(Class::Double, shape, Part { at: Use::Undefined, held: kind.held.into(), range }).into()
 }
 

@@ -168,12 +168,6 @@ impl<'db> Lowerer<'db> {
         }
     }
 
-    /// Whether `if` takes `condition` as true, where that is known.
-    pub(super) fn known_truth(condition: &Number) -> Option<bool> {
-        let count = condition.shape.count();
-        condition.real.range.is_true().filter(|&holds| !holds || count.least > 0).or((count.most == 0).then_some(false))
-    }
-
     /// Lowers `arm` for each way that `condition` may go, and joins the values that the arms give.
     pub(super) fn choose(
         &mut self,
@@ -181,7 +175,7 @@ impl<'db> Lowerer<'db> {
         arm: &mut dyn FnMut(&mut Self, bool) -> Lowering<Vec<Value>>,
     ) -> Lowering<Vec<Value>> {
         let condition = self.condition(condition)?;
-        if let Some(holds) = Self::known_truth(&condition) {
+        if let Some(holds) = condition.real_fact().is_true() {
             return arm(self, holds);
         }
         let branch = self.branch(Relation::Ne, condition.real.at.clone(), Use::Int(0));

@@ -1,7 +1,7 @@
 //! The entry of a MEX function. It reads the host's arguments, runs the version of the function that fits the call,
 //! hands over the results, and keeps the persistent variables for the next call. Its parts are in `library/mex`.
 
-use facts::{Class, Dim, Fact};
+use facts::{Class, Dim, Fact, Shape};
 use hir::body::{self, BinaryOp, Body, BodyKind, body};
 use hir::items::FunctionId;
 use infer::{compile_context, sample_inputs};
@@ -235,24 +235,19 @@ impl<'db> Lowerer<'db> {
 
 /// What is known of any argument that `mex_read` takes for a sample of which `fact` is known.
 fn of_any_size(fact: &Fact, lies_as_sample: bool) -> Fact {
-    let Some(sizes) = fact.shape.constant() else { return Fact::of(fact.classes, facts::Shape::any()) };
+    let Some(sizes) = fact.shape.constant() else { return Fact::of(fact.classes, Shape::any()) };
     let long = sizes.iter().filter(|&&size| size != 1).count();
     match fact.class() {
-        Some(Class::Struct) if long > 0 => Fact::of(Class::Struct, facts::Shape::MATRIX),
+        Some(Class::Struct) if long > 0 => Fact::of(Class::Struct, Shape::MATRIX),
         Some(Class::Struct) => {
             Fact { value: fact.value.map_parts(&mut |part| of_any_size(part, lies_as_sample)), ..fact.clone() }
         }
-        Some(Class::Cell) => Fact::of(Class::Cell, facts::Shape::MATRIX),
+        Some(Class::Cell) => Fact::of(Class::Cell, Shape::MATRIX),
         _ => {
             let dim =
                 |&size: &u64| if size == 1 && (long == 0 || long == 1 && lies_as_sample) { Dim::ONE } else { Dim::ANY };
             let complexity = if fact.is_real() { fact.complexity } else { Fact::unknown().complexity };
-            Fact {
-                shape: facts::Shape::new(sizes.iter().map(dim)),
-                value: facts::Value::Unknown,
-                complexity,
-                ..fact.clone()
-            }
+            Fact { shape: Shape::new(sizes.iter().map(dim)), value: facts::Value::Unknown, complexity, ..fact.clone() }
         }
     }
 }

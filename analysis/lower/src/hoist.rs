@@ -1,14 +1,14 @@
 //! Slice hoisting (Chauhan and Kennedy): an array that grows is given room for its final size once, ahead of time.
 
 use checks::growth::{self, Grown};
-use facts::{Atom, AtomKind, Class, Sym};
+use facts::{Atom, AtomKind, Class, Dim, Shape, Sym};
 use hir::body::{BinaryOp, Loop, ValueId};
 use pcode::{Inst, Item, Op, Use, VarId, walk};
 use rustc_hash::FxHashMap;
 
 use super::emit::Variable;
 use super::finish::{carried_on, rewrite};
-use super::value::{Extent, Number, Shape, Value};
+use super::value::{Number, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::MOST_RESERVED;
 
@@ -28,7 +28,7 @@ impl<'db> Lowerer<'db> {
             };
             let array = match &before[position] {
                 Value::Unset if self.static_key(variable).is_none() => self.new_array(),
-                Value::Number(array) if array.class != Class::String => (**array).clone(),
+                Value::Number(array) if array.class() != Class::String => (**array).clone(),
                 _ => continue,
             };
             let words = match (elements, inspector) {
@@ -54,7 +54,7 @@ impl<'db> Lowerer<'db> {
             return Ok(value);
         };
         let sizes = self.frame.final_sizes.get_or_insert_with(|| growth::final_sizes(self.db, &context));
-        let Some((_, elements)) = sizes.iter().find(|(made, _)| *made == id && array.class != Class::String).cloned()
+        let Some((_, elements)) = sizes.iter().find(|(made, _)| *made == id && array.class() != Class::String).cloned()
         else {
             return Ok(value);
         };
@@ -65,8 +65,7 @@ impl<'db> Lowerer<'db> {
         let words = self.number(words, "a size")?;
         let words = self.pure_native("min", &[words, self.constant(MOST_RESERVED as f64)])?;
         // A scalar has no block, so it is described as a row that may be longer.
-        let shape =
-            if array.is_scalar() { Shape::new([Extent::ONE, Extent::between(1, 2)]) } else { array.shape.clone() };
+        let shape = if array.is_scalar() { Shape::row(Dim::between(1, 2)) } else { array.shape.clone() };
         Ok(self.rearranged(&Op::Reserve, array, &[words.real.at], shape).into())
     }
 

@@ -1,11 +1,11 @@
 //! The intrinsics for what a program runs in: its platform, its files, and the files that its sample arguments name.
 
 use base::sample::Sample;
-use facts::Class;
+use facts::{Class, Dim, Shape};
 use infer::sample;
 
 use super::calls::{Callee, Invocation};
-use super::value::{Extent, Number, Shape, Target, Value};
+use super::value::{Number, Target, Value};
 use super::{Lowerer, Lowering, Platform};
 
 impl Lowerer<'_> {
@@ -79,8 +79,9 @@ impl Lowerer<'_> {
                 Value::Unreadable(message.as_str().into())
             }
             Sample::Array { class, sizes, real, imaginary } => {
-                let shape = Shape::new(sizes.iter().map(|&size| Extent::of(size as u64)));
-                let uses: Vec<_> = sizes.iter().take(shape.rank()).map(|&size| pcode::Use::Int(size as i64)).collect();
+                let shape = Shape::new(sizes.iter().map(|&size| Dim::of(size as u64)));
+                let uses: Vec<_> =
+                    sizes.iter().take(shape.listed()).map(|&size| pcode::Use::Int(size as i64)).collect();
                 let mut part = |values: &[f64]| {
                     let row = self.row_of(*class, values.iter().map(|&value| self.literal(value)).collect());
                     if row.shape == shape {

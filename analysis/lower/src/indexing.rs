@@ -1,11 +1,13 @@
 //! Reading by subscripts and fields.
 
-use facts::Class;
+use facts::budgets::MOST_AXES;
+use facts::rules::{self, Env};
+use facts::{Class, Dim, Fact};
 use hir::body::{self, Selector, ValueId};
 use pcode::{Op, Use};
 use smol_str::SmolStr;
 
-use super::value::{Extent, Held, Number, Part, Shape, Tag, Value};
+use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::MOST_ITEMS;
 
@@ -50,7 +52,7 @@ impl<'db> Lowerer<'db> {
         for &id in ids {
             let (value, range) = (&self.frame.values[id.index()], self.frame.ranges.get(&id));
             let listed = value.as_number().zip(range).and_then(|(list, [start, step, _])| {
-                let count = list.shape.count().known().filter(|count| (2..=64).contains(count))?;
+                let count = list.shape.numel().constant().filter(|count| (2..=64).contains(count))?;
                 let (start, step) = (start.known()?, step.known()?);
                 let items = (0..count).map(|position| self.literal(start + position as f64 * step)).collect();
                 Some(Number { items: Some(items), ..list.clone() }.into())
@@ -106,12 +108,9 @@ impl<'db> Lowerer<'db> {
             Value::Number(number) if number.class_unless_blank().is_some() && Self::pick_one(subscripts) => {
                 self.index(&value.ignoring_blank(), subscripts)
             }
-            Value::Number(number) if let Some(tag) = number.tag() => {
+            Value::Number(number) if number.tag.is_some() => {
                 let subscripts = self.subscripts(subscripts)?;
-                Ok(self
-                    .index_number(number, &subscripts)
-                    .with_tag(Tag { is_blank_if_double: false, ..tag.clone() })
-                    .into())
+                Ok(self.index_number(number, &subscripts).with_any_doubles().into())
             }
             Value::Choice(_) => self.select(value, &Step::Paren(subscripts.to_vec())),
             _ => {
@@ -123,6 +122,9 @@ impl<'db> Lowerer<'db> {
 
     /// Masks become lists of indices.
     pub(super) fn subscripts(&mut self, values: &[Value]) -> Lowering<Vec<Subscript>> {
+        if values.len() > MOST_AXES {
+            return self.exceed(format!("there are more subscripts than the limit of {MOST_AXES}"));
+        }
         let subscript = |value: &Value| {
             if *value == Value::Colon || value.text() == Some(":") {
                 return Ok(None);
@@ -131,7 +133,7 @@ impl<'db> Lowerer<'db> {
             if list.imaginary.is_some() {
                 let real = self.call_library("real_subscript", vec![list.into()])?;
                 return self.number(&real, "a subscript").map(Some);
-            } else if list.class != Class::Logical {
+            } else if list.class() != Class::Logical {
                 return Ok(Some(list));
             }
             let indices = self.call_library("mask_indices", vec![value.clone()])?;
@@ -141,10 +143,10 @@ impl<'db> Lowerer<'db> {
     }
 
     /// The operand for a subscript. Where more is known of it here than at its definition, it gets a type that says so.
-    pub(super) fn subscript_operand(&mut self, subscript: &Subscript, extent: Extent) -> Use {
+    pub(super) fn subscript_operand(&mut self, subscript: &Subscript, extent: &Dim) -> Use {
         let Some(list) = subscript else { return Use::Str(":".into()) };
         let Part { at, held, range } = self.ignoring_sign_of_zero(&list.real);
-        let is_inside = |low: f64, high: f64| low >= 1.0 && high <= extent.known().unwrap_or(0) as f64;
+        let is_inside = |low: f64, high: f64| low >= 1.0 && high <= extent.constant().unwrap_or(0) as f64;
         let is_vague = at.as_var().is_some_and(|var| {
             !self.unit.variables[var.index()].ty.bounds().is_some_and(|(low, high)| is_inside(low, high))
         });
@@ -158,19 +160,11 @@ impl<'db> Lowerer<'db> {
         if let Some(picked) = self.picked_items(number, subscripts) {
             return picked;
         }
-        let extents = number.shape.seen_by(subscripts.len());
-        let shape = match subscripts {
-            [Some(list)] => linear_shape(&number.shape, &list.shape),
-            _ => Shape::new(
-                subscripts
-                    .iter()
-                    .zip(&extents)
-                    .map(|(list, &all)| list.as_ref().map_or(all, |list| list.shape.count())),
-            ),
-        };
+        let extents = number.shape.extents(subscripts.len());
+        let shape = with_facts(subscripts, |env, subscripts| rules::indexed_shape(env, &number.shape, subscripts));
         let uses: Vec<Use> =
-            subscripts.iter().zip(&extents).map(|(list, &extent)| self.subscript_operand(list, extent)).collect();
-        for (list, extent) in subscripts.iter().zip(extents) {
+            subscripts.iter().zip(&extents).map(|(list, extent)| self.subscript_operand(list, extent)).collect();
+        for (list, extent) in subscripts.iter().zip(&extents) {
             list.iter().for_each(|list| self.assume_inside(list, extent));
         }
         self.rearranged(&Op::Index, number, &uses, shape)
@@ -194,13 +188,13 @@ impl<'db> Lowerer<'db> {
         }
         let items = number.items.as_ref().filter(|_| positions.len() <= MOST_ITEMS)?;
         let picked = positions.iter().map(|&position| items.get(position).cloned()).collect::<Option<_>>()?;
-        Some(Number { certainty: number.certainty.clone(), ..self.row_of(number.class, picked) })
+        Some(Number { classes: number.classes, tag: number.tag.clone(), ..self.row_of(number.class(), picked) })
     }
 
     /// The size of any value along `axis`; with `is_last`, along that and all later ones together.
     pub(super) fn size_along(&mut self, value: &Value, axis: usize, is_last: bool) -> Lowering<Part> {
         match value {
-            Value::Number(number) if number.class != Class::String => Ok(self.size_of(number, axis, is_last)),
+            Value::Number(number) if number.class() != Class::String => Ok(self.size_of(number, axis, is_last)),
             Value::List(list) => {
                 let sizes = list.sizes.iter().skip(axis).take(if is_last { 2 } else { 1 });
                 Ok(self.literal(sizes.product::<usize>() as f64))
@@ -233,23 +227,9 @@ pub(super) fn positions(list: &Number) -> Option<Vec<usize>> {
     list.elements()?.iter().map(position).collect()
 }
 
-/// `A(list)` has the shape of `list`, unless both are vectors: then it lies as `A` does.
-fn linear_shape(base: &Shape, list: &Shape) -> Shape {
-    let long = |shape: &Shape| shape.extents().filter(|extent| !extent.admits(1)).count();
-    // What is picked from `[]` has the shape of the list.
-    let may_be_from_blank = base.or_blank && list.count().least == 0;
-    let (base, count) = (base.filled(), list.count());
-    if list.is_scalar() || base.is_scalar() || long(&base) > 1 || long(list) > 1 {
-        return list.clone();
-    }
-    let along = |axis: usize| Shape::new((0..=axis.max(1)).map(|each| if each == axis { count } else { Extent::ONE }));
-    let axes = base
-        .extents()
-        .enumerate()
-        .filter(|(_, extent)| *extent != Extent::ONE && (long(&base) == 0 || !extent.admits(1)));
-    let Some(lying) = axes.map(|(axis, _)| along(axis)).reduce(|all, next| all.join(&next)) else {
-        return list.clone();
-    };
-    let is_certain = base.vector_axis().is_some() && long(&base) == 1 && list.filled().vector_axis().is_some();
-    if is_certain && !may_be_from_blank { lying.or_blank(list.or_blank) } else { lying.join(list) }
+/// Applies a rule to what is known of subscripts.
+pub(super) fn with_facts<T>(subscripts: &[Subscript], rule: impl FnOnce(&Env<'_>, &[rules::Subscript<'_>]) -> T) -> T {
+    let facts: Vec<Option<Fact>> = subscripts.iter().map(|list| list.as_ref().map(Number::real_fact)).collect();
+    let known = facts.iter().map(|list| list.as_ref().map_or(rules::Subscript::All, rules::Subscript::Positions));
+    rule(&Env::compiled(), &Vec::from_iter(known))
 }

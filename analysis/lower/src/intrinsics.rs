@@ -2,12 +2,12 @@
 
 use std::sync::OnceLock;
 
-use facts::{Class, Range};
+use facts::{Class, Classes, Dim, Range, Shape};
 use hir::body::ValueId;
 use pcode::{Op, Use};
 
 use super::containers::as_list;
-use super::value::{Certainty, Extent, Held, Number, Part, Shape, Target, Value};
+use super::value::{Held, Number, Part, Target, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::{LONGEST_LIST, MOST_ITEMS};
 
@@ -156,7 +156,7 @@ impl Lowerer<'_> {
                     if *class == Class::Cell { Some(&**tables) } else { tables.fields().next().map(|(_, it)| it) };
                 return self.question(name, &[table.and_then(|it| it.field("start")).cloned().unwrap_or(Value::Unset)]);
             }
-            ("__rank", [_]) => self.constant(number.map_or(2, |number| number.shape.rank()) as f64),
+            ("__rank", [_]) => self.constant(number.map_or(2, |number| number.shape.listed()) as f64),
             ("__is_complex", [_]) => holds(&|number| number.imaginary.is_some()),
             ("__is_integer", [_]) => holds(&|number| number.real.held == Held::Int),
             ("__is_whole", [_]) => holds(&|number| number.real.range.whole),
@@ -193,7 +193,7 @@ impl Lowerer<'_> {
             ("__real", []) => Number { imaginary: None, made_complex: None, ..number.clone() },
             ("__imaginary", []) => number.with_parts(number.shape.clone(), self.imaginary_part(number), None),
             ("__complex", [Value::Number(other)]) => {
-                let shape = self.expanded_shape(&[number.clone(), (**other).clone()])?;
+                let shape = self.expanded_shape("complex", &[number.clone(), (**other).clone()])?;
                 let real =
                     if number.is_scalar() { self.filled_like(other, number.real.clone()) } else { number.real.clone() };
                 let imaginary =
@@ -201,13 +201,14 @@ impl Lowerer<'_> {
                 let shape = if number.shape == other.shape { number.shape.clone() } else { shape };
                 if !number.is_scalar() && !other.is_scalar() {
                     // A reshape fails unless the two parts have as many elements.
-                    let sizes: Vec<Use> = (0..shape.rank()).map(|axis| self.size_of(number, axis, false).at).collect();
+                    let sizes: Vec<Use> =
+                        (0..shape.listed()).map(|axis| self.size_of(number, axis, false).at).collect();
                     let imaginary = self.rearranged(&Op::Reshape, other, &sizes, shape.clone()).real;
                     return Ok(Some(number.with_parts(shape, real, Some(imaginary))));
                 }
                 number.with_parts(shape, real, Some(imaginary))
             }
-            ("__as", [class]) if class.text() == Some("string") && number.class == Class::Char => {
+            ("__as", [class]) if class.text() == Some("string") && number.class() == Class::Char => {
                 number.with_class(Class::String)
             }
             ("__as", [class]) => match class.text().and_then(Class::named).filter(|&class| class <= Class::Char) {
@@ -225,8 +226,7 @@ impl Lowerer<'_> {
             }
             ("__reshape", [sizes]) => {
                 let (uses, shape) = self.sizes(sizes)?;
-                let is_same =
-                    shape == number.shape && shape.extents().filter(|extent| extent.known().is_none()).count() == 0;
+                let is_same = shape == number.shape && shape.constant().is_some();
                 if is_same { number.clone() } else { self.rearranged(&Op::Reshape, number, &uses, shape) }
             }
             ("__permute", [order]) => self.permuted(number, order)?,
@@ -292,8 +292,10 @@ impl Lowerer<'_> {
         }
         let mut sizes = self.short_row(&row, "a size")?;
         sizes.resize(sizes.len().max(2), sizes[0].clone());
-        if let Some(size) =
-            sizes.iter().filter_map(Part::known).find(|size| size.fract() != 0.0 || *size >= Extent::UNBOUNDED as f64)
+        if let Some(size) = sizes
+            .iter()
+            .filter_map(Part::known)
+            .find(|size| size.fract() != 0.0 || *size >= super::emit::UNBOUNDED as f64)
         {
             return self.fail(if size.fract() == 0.0 {
                 "out of memory".to_owned()
@@ -301,8 +303,8 @@ impl Lowerer<'_> {
                 format!("a size must be a whole number, not {size}")
             });
         }
-        let shape = Shape::new(sizes.iter().map(|size| Extent::within(size.range)));
-        Ok((sizes.into_iter().take(shape.rank()).map(|size| size.at).collect(), shape))
+        let shape = Shape::new(sizes.iter().map(|size| Dim::within(size.range)));
+        Ok((sizes.into_iter().take(shape.listed()).map(|size| size.at).collect(), shape))
     }
 
     fn declared(&mut self, sizes: &Value) -> Lowering<Number> {
@@ -313,11 +315,11 @@ impl Lowerer<'_> {
             self.emit(Op::Declare, uses, &shape, Held::Int, Range::NONE)
         };
         let length = shape
-            .extent(1)
-            .known()
+            .columns()
+            .constant()
             .filter(|&length| shape.vector_axis() == Some(1) && (2..=MOST_ITEMS as u64).contains(&length));
         let items = length.filter(|_| self.in_library()).map(|length| vec![self.literal(0.0); length as usize].into());
-        Ok(Number { certainty: Certainty::Open, items, ..Number::new(Class::Double, shape, real) })
+        Ok(Number { classes: Classes::NONE, items, ..Number::new(Class::Double, shape, real) })
     }
 
     fn permuted(&mut self, number: &Number, order: &Value) -> Lowering<Number> {
@@ -330,25 +332,21 @@ impl Lowerer<'_> {
             )? - 1)
         };
         let axes: Vec<usize> = order.iter().map(axis).collect::<Lowering<_>>()?;
-        if !(0..axes.len().max(number.shape.rank())).all(|axis| axes.contains(&axis)) {
+        if !(0..axes.len().max(number.shape.listed())).all(|axis| axes.contains(&axis)) {
             return self.fail("the order must name each dimension once");
         } else if number.is_scalar() || axes.is_sorted() {
             return Ok(number.clone());
         }
         let uses: Vec<Use> = axes.iter().map(|&axis| Use::Int(axis as i64 + 1)).collect();
-        Ok(self.rearranged(&Op::Permute, number, &uses, Shape::new(axes.iter().map(|&axis| number.shape.extent(axis)))))
+        Ok(self.rearranged(&Op::Permute, number, &uses, Shape::new(axes.iter().map(|&axis| number.shape.dim(axis)))))
     }
 
     fn cell_of_size(&mut self, sizes: &Value) -> Lowering<Value> {
         let (_, shape) = self.sizes(sizes)?;
-        match shape
-            .extents()
-            .map(|extent| extent.known().map(|size| size as usize))
-            .collect::<Option<Vec<_>>>()
-            .as_deref()
-        {
-            Some(&[rows, columns]) if rows * columns <= LONGEST_LIST => {
-                Ok(Value::list(Class::Cell, [rows, columns], vec![self.blank().into(); rows * columns]))
+        match shape.constant().as_deref() {
+            Some(&[rows, columns]) if rows * columns <= LONGEST_LIST as u64 => {
+                let sizes = [rows as usize, columns as usize];
+                Ok(Value::list(Class::Cell, sizes, vec![self.blank().into(); sizes[0] * sizes[1]]))
             }
             _ => Ok(Value::Packed(Class::Cell, self.call_library("packed_new", vec![sizes.clone()])?.into())),
         }

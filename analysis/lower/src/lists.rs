@@ -2,11 +2,11 @@
 //!
 //! No value can hold one, so what is made of it depends on what it is wanted for.
 
-use facts::Class;
+use facts::{Class, Dim};
 use hir::body::{Op, Selector, ValueId};
 
 use super::indexing::Step;
-use super::value::{Extent, Number, Target, Value};
+use super::value::{Number, Target, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::MOST_OPERANDS_SPLIT;
 
@@ -42,7 +42,7 @@ impl Lowerer<'_> {
                 let count = self.count_of(value, &step)?;
                 let has_many_kinds = wanted == Use::Printed && value.mixed_tables() > 0;
                 let is_whole = |count: u64| count == 0 || has_many_kinds && count > MOST_OPERANDS_SPLIT as u64;
-                count.known().map_or(count.most > 1 || wanted == Use::InBraces, is_whole)
+                count.constant().map_or(count.most() > 1 || wanted == Use::InBraces, is_whole)
             }
             _ => false,
         };
@@ -100,14 +100,14 @@ impl Lowerer<'_> {
         matches!(self.frame.body.op(id), Op::Index { outputs: 2.., .. })
     }
 
-    fn count_of(&mut self, value: &Value, step: &Step) -> Lowering<Extent> {
-        let Step::Brace(subscripts) = step else { return Ok(Extent::within(self.size_along(value, 0, true)?.range)) };
-        let mut product = Extent::ONE;
+    fn count_of(&mut self, value: &Value, step: &Step) -> Lowering<Dim> {
+        let Step::Brace(subscripts) = step else { return Ok(Dim::within(self.size_along(value, 0, true)?.range)) };
+        let mut product = Dim::ONE;
         for (axis, subscript) in subscripts.iter().enumerate() {
-            product = product.times(match subscript.as_number() {
-                Some(mask) if mask.class == Class::Logical => mask.shape.count().join(Extent::of(0)),
-                Some(list) => list.shape.count(),
-                None => Extent::within(self.size_along(value, axis, axis + 1 == subscripts.len())?.range),
+            product = product.times(&match subscript.as_number() {
+                Some(mask) if mask.class() == Class::Logical => mask.shape.numel().up_to(),
+                Some(list) => list.shape.numel(),
+                None => Dim::within(self.size_along(value, axis, axis + 1 == subscripts.len())?.range),
             });
         }
         Ok(product)
@@ -165,8 +165,8 @@ fn is_text(value: &Value) -> bool {
 
 /// Whether how many elements a subscript picks depends on the run.
 fn varies(subscript: &Value) -> bool {
-    subscript.as_number().is_some_and(|list| match list.class {
+    subscript.as_number().is_some_and(|list| match list.class() {
         Class::Logical => super::targets::known_positions(list).is_none(),
-        _ => list.shape.count().known().is_none(),
+        _ => list.shape.numel().constant().is_none(),
     })
 }

@@ -1,13 +1,13 @@
 //! Loops. The body is lowered with a guess at how the loop holds what it carries, and again with a wider guess until
 //! the guess holds all that comes round.
 
-use facts::{Class, Range};
+use facts::{Class, Dim, Range, Shape};
 use hir::body::{self, BinaryOp, Loop, LoopKind, ValueId};
 use pcode::{Op, Relation, Use};
 
 use super::emit::{BlockId, Node};
 use super::flow::{Edge, Goal, LoopGoals, Scope, bundle};
-use super::value::{Extent, Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 use super::versions::Version;
 use super::{Lowerer, Lowering, Stop};
 use crate::budgets::{
@@ -20,7 +20,7 @@ pub(super) struct Counter {
     step: i64,
     limit: Part,
     range: Range,
-    pub trips: Extent,
+    pub trips: Dim,
     /// What the counter indexes, unless it is itself the loop's variable.
     indexed: Option<Value>,
     class: Class,
@@ -55,11 +55,11 @@ impl<'db> Lowerer<'db> {
             LoopKind::For { iterable, .. } => Some(self.counter(iterable)?),
             LoopKind::While { .. } => None,
         };
-        let may_be_skipped = counter.as_ref().is_some_and(|counter| counter.trips.least == 0);
+        let may_be_skipped = counter.as_ref().is_some_and(|counter| counter.trips.least() == 0);
         let emptied = if may_be_skipped { self.variable_read_after(region) } else { None };
         emptied.into_iter().for_each(|position| before[position] = Value::Unset);
         let statics = self.statics.clone();
-        let mut values = match counter.as_ref().and_then(|counter| Some((counter, counter.trips.known()?))) {
+        let mut values = match counter.as_ref().and_then(|counter| Some((counter, counter.trips.constant()?))) {
             Some((counter, trips)) if trips == 0 || self.is_unrolled(region, trips) => {
                 self.unrolled(region, counter, before)?
             }
@@ -125,12 +125,12 @@ impl<'db> Lowerer<'db> {
             let limit = self.whole_limit(&limit, step > 0)?;
             let (from, to) = (start.real.range, limit.range);
             let bounds = if step > 0 { Range::whole(from.min, to.max) } else { Range::whole(to.min, from.max) };
-            let (trips, class) = (range.shape.extent(1), range.class);
+            let (trips, class) = (range.shape.dim(1), range.class());
             let range = Some(bounds.meet(range.real.range)).filter(|met| met.has_numbers()).unwrap_or(bounds);
             return Ok(Counter { start: start.real, step, limit, range, trips, indexed: None, class });
         }
         let limit = self.size_along(&value, 1, true)?;
-        let (range, trips) = (Range::whole(1.0, limit.range.max), Extent::within(limit.range));
+        let (range, trips) = (Range::whole(1.0, limit.range.max), Dim::within(limit.range));
         Ok(Counter {
             start: self.literal(1.0),
             step: 1,
@@ -176,7 +176,7 @@ impl<'db> Lowerer<'db> {
                 let position = Number::scalar(counter.class, position).into();
                 self.frame.values[element.index()] = match &counter.indexed {
                     None => position,
-                    Some(row) if row.as_number().is_some_and(|row| row.shape.filled().extent(0) == Extent::ONE) => {
+                    Some(row) if row.as_number().is_some_and(|row| row.shape.filled().rows().is(1)) => {
                         self.index(row, &[position])?
                     }
                     Some(matrix) => self.index(matrix, &[Value::Colon, position])?,
@@ -203,7 +203,7 @@ impl<'db> Lowerer<'db> {
     fn unrolled(&mut self, region: &'db Loop, counter: &Counter, mut values: Vec<Value>) -> Lowering<Vec<Value>> {
         let path = self.frame.path;
         let result = self.once(|this, whole| {
-            for trip in 0..counter.trips.least {
+            for trip in 0..counter.trips.least() {
                 this.frame.path = path;
                 this.frame.path = this.frame.path_to((region.id, trip));
                 let moved = this.constant((trip as i64 * counter.step) as f64).into();
@@ -236,7 +236,7 @@ impl<'db> Lowerer<'db> {
             if self.frame.body.is_live(carried.header) { carried.header } else { carried.after }
         };
         let kept: Vec<ValueId> = region.carried.iter().map(live).collect();
-        let always_runs = counter.is_some_and(|counter| counter.trips.least > 0);
+        let always_runs = counter.is_some_and(|counter| counter.trips.least() > 0);
         let before = self.reserve_before(region, self.live_only(if always_runs { &headers } else { &kept }, before))?;
         let (entering, depth, path) = (bundle(before, &self.statics), self.scopes.len(), self.frame.path_to(region.id));
         let mut template = entering.template();
@@ -265,7 +265,7 @@ impl<'db> Lowerer<'db> {
             let wider = self.narrowed_header(&wider, region);
             if wider == template {
                 if template.mixed_tables() > entering.mixed_tables() || self.operands_not_split > not_split {
-                    let trips = counter.and_then(|counter| counter.trips.known());
+                    let trips = counter.and_then(|counter| counter.trips.constant());
                     self.avoid_mixing(region, trips, self.unit.instructions - instructions)?;
                 }
                 self.headers.insert(path, wider);
@@ -386,9 +386,7 @@ fn after_a_trip(header: &Value, coming: &Value) -> Value {
     match (header, coming) {
         (Value::Partial(..), Value::Partial(..) | Value::Unset) => header.clone(),
         (Value::Partial(inner, _), _) => after_a_trip(inner, coming),
-        (Value::Number(number), Value::Number(last)) if last.certainty != super::value::Certainty::Open => {
-            number.among(last.classes()).into()
-        }
+        (Value::Number(number), Value::Number(last)) if !last.is_new() => number.among(last.classes()).into(),
         (Value::Choice(_), _) if header.options().field(&coming.kind()).is_some() || coming.has_alternatives() => {
             header.among(&|option| coming.options().field(&option.kind()).is_some())
         }

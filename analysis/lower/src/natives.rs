@@ -1,9 +1,9 @@
 //! The natives of `native.xml`: the bounds on what each pure one gives, and the calls that print.
 
-use facts::{Class, Range};
+use facts::{Class, Dim, Range, Shape};
 use pcode::{Op, Use};
 
-use super::value::{Extent, Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering};
 
 /// The value of a pure native on constants, for those that are exact everywhere.
@@ -66,9 +66,9 @@ impl Lowerer<'_> {
             return Ok(Some(vec![self.pure_native(name, &numbers)?.into()]));
         }
         let (class, shape, held, range) = match name {
-            "format" => (Class::Char, Shape::new([Extent::ONE, Extent::ANY]), Held::Int, Range::of_class(Class::Char)),
+            "format" => (Class::Char, Shape::row(Dim::ANY), Held::Int, Range::of_class(Class::Char)),
             "entropy" => (Class::Double, Shape::SCALAR, Held::Int, Range::whole(0.0, i32::MAX.into())),
-            "system" => (Class::Double, Shape::new([Extent::ONE, Extent::ANY]), Held::Float, Range::ANY),
+            "system" => (Class::Double, Shape::row(Dim::ANY), Held::Float, Range::ANY),
             "random" => {
                 let step = 2f64.powi(if self.options.is_double { -53 } else { -24 });
                 (Class::Double, Shape::SCALAR, Held::Float, Range::real(step, 1.0 - step))
@@ -101,14 +101,14 @@ impl Lowerer<'_> {
         let mut uses = Vec::new();
         for argument in arguments {
             let number = match argument.as_number() {
-                Some(string) if string.class == Class::String => string.with_class(Class::Char),
+                Some(string) if string.class() == Class::String => string.with_class(Class::Char),
                 _ => self.number(argument, "printed")?,
             };
             match number.text.as_deref().filter(|text| super::emit::fits_attribute(text)) {
                 Some(text) => uses.push(Use::Str(text.to_owned())),
-                None if number.class == Class::Char || matches!(number.real.at, Use::Str(_)) => {
+                None if number.class() == Class::Char || matches!(number.real.at, Use::Str(_)) => {
                     let var = self.variable(&number.shape, number.real.held, number.real.range);
-                    if number.class == Class::Char {
+                    if number.class() == Class::Char {
                         self.unit.variables[var.index()].ty.class = pcode::Class::Char;
                     }
                     self.push(Op::Move, vec![var], vec![number.real.at]);

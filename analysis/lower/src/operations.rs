@@ -163,7 +163,7 @@ impl<'db> Lowerer<'db> {
 
     pub(super) fn number(&mut self, value: &Value, role: &str) -> Lowering<Number> {
         match value {
-            Value::Number(number) if number.class == Class::String => {
+            Value::Number(number) if number.class() == Class::String => {
                 self.refuse(format!("a string cannot be compiled as {role}"), "use a character row, in single quotes")
             }
             _ if value.has_alternatives() => self.refuse_varying(

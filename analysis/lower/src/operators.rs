@@ -1,11 +1,11 @@
 //! The operators. Those on real numbers become instructions; complex arithmetic, saturation and matrix algebra are in
 //! the library.
 
-use facts::{Class, Complexity, Range};
+use facts::{Class, Classes, Complexity, Fact, Range, Shape, rules};
 use hir::body::{BINARY_NAMES, BinaryOp, UnaryOp, ValueId};
 use pcode::{Op, Relation, Use};
 
-use super::value::{Extent, Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering, zeros};
 use crate::budgets::MOST_UNROLLED;
 
@@ -35,7 +35,7 @@ impl Lowerer<'_> {
                 let transposed = self.transposed(&number).into();
                 if number.imaginary.is_some() { self.call_library("conj", vec![transposed]) } else { Ok(transposed) }
             }
-            UnaryOp::Plus => Ok(number.with_class(self.arithmetic_class(&[&number])?).into()),
+            UnaryOp::Plus => Ok(number.with_class(self.arithmetic_class("+", std::slice::from_ref(&number))?).into()),
             UnaryOp::Not if number.imaginary.is_some() => {
                 self.binary(BinaryOp::Equal, value, &self.constant(0.0).into())
             }
@@ -52,9 +52,7 @@ impl Lowerer<'_> {
         if number.is_scalar() {
             return number.clone();
         }
-        let filled = number.shape.filled();
-        let shape = Shape::new([filled.extent(1), filled.extent(0)]).or_blank(number.shape.or_blank);
-        self.rearranged(&Op::Transpose, number, &[], shape)
+        self.rearranged(&Op::Transpose, number, &[], number.shape.transposed())
     }
 
     pub(super) fn binary(&mut self, operator: BinaryOp, left: &Value, right: &Value) -> Lowering<Value> {
@@ -81,7 +79,7 @@ impl Lowerer<'_> {
         let is_rounded = |own: &Number, other: &Number| {
             let is_exact =
                 own.imaginary.is_none() && own.real.range.whole && own.real.range.magnitude().max <= EXACT_IN_SINGLE;
-            own.class == Class::Double && other.class == Class::Single && !is_exact
+            own.class() == Class::Double && other.class() == Class::Single && !is_exact
         };
         if is_rounded(&operands[0], &operands[1]) {
             let rounded = self.cast(&operands[0], Class::Single)?.into();
@@ -112,43 +110,22 @@ impl Lowerer<'_> {
             return self.call_library(&format!("complex_{name}"), arguments);
         }
         let are_scalars = is_left_scalar && is_right_scalar;
-        let op = match plain {
-            Add => Op::Add,
-            Subtract => Op::Sub,
-            Times if operator == MatrixTimes || are_scalars => Op::Mul,
-            Times => Op::MulElements,
-            RightDivide if operator == MatrixRightDivide || are_scalars => Op::RightDivide,
-            RightDivide => Op::RightDivideElements,
-            Power
-                if !matches!(
-                    (&operands[0].real.at, &operands[1].real.at),
-                    (_, Use::Int(-16..=16)) | (Use::Int(_), Use::Int(_))
-                ) || operands[0].real.range.nan && operands[1].known() == Some(0.0) =>
-            {
-                return self.call_library("real_power", arguments);
+        let is_whole_power = matches!(
+            (&operands[0].real.at, &operands[1].real.at),
+            (_, Use::Int(-16..=16)) | (Use::Int(_), Use::Int(_))
+        ) && !(operands[0].real.range.nan && operands[1].known() == Some(0.0));
+        let is_by_scalar = are_scalars || operator != plain;
+        match plain {
+            Power if !is_whole_power => self.call_library("real_power", arguments),
+            And | Or => {
+                let truths = [self.condition(left)?, self.condition(right)?];
+                Ok(self.elementwise(&instruction_for(plain, true), &truths, Class::Logical)?.into())
             }
-            Power if are_scalars => Op::Pow,
-            Power => Op::PowElements,
-            _ => {
-                let op = match plain {
-                    Less => Op::Compare(Relation::Lt),
-                    LessEqual => Op::Compare(Relation::Le),
-                    Greater => Op::Compare(Relation::Gt),
-                    GreaterEqual => Op::Compare(Relation::Ge),
-                    Equal => Op::Compare(Relation::Eq),
-                    NotEqual => Op::Compare(Relation::Ne),
-                    And => Op::And,
-                    _ => Op::Or,
-                };
-                let operands = if matches!(op, Op::And | Op::Or) {
-                    [self.condition(left)?, self.condition(right)?]
-                } else {
-                    operands
-                };
-                return Ok(self.elementwise(&op, &operands, Class::Logical)?.into());
+            _ if plain.is_comparison() => {
+                Ok(self.elementwise(&instruction_for(plain, true), &operands, Class::Logical)?.into())
             }
-        };
-        self.arithmetic(&op, &operands)
+            _ => self.arithmetic(&instruction_for(plain, is_by_scalar), &operands),
+        }
     }
 
     /// Makes a real argument complex where inference knows that the result at `id` is.
@@ -161,20 +138,18 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn arithmetic_class(&mut self, operands: &[&Number]) -> Lowering<Class> {
-        let rank = |operand: &&&Number| (operand.class.is_integer(), operand.class == Class::Single);
-        let Some(ruling) = operands.iter().max_by_key(rank) else { return Ok(Class::Double) };
-        if let Some(other) = operands.iter().find(|other| other.class.is_integer() && other.class != ruling.class) {
-            return self.fail(format!("cannot combine {} with {}", other.class.name(), ruling.class.name()));
-        } else if !ruling.class.is_integer() && ruling.class != Class::Single {
-            return Ok(Class::Double);
-        }
-        Ok(ruling.class)
+    pub(super) fn arithmetic_class(&mut self, operation: &str, operands: &[Number]) -> Lowering<Class> {
+        let of = |classes: Classes| Fact { classes, ..Fact::NOTHING };
+        let classes = self.ruled(|env| {
+            let beside = |all, next: &Number| rules::result_classes(env, operation, &of(all), &of(next.classes()));
+            operands.iter().try_fold(Class::Double.into(), beside)
+        })?;
+        Ok(classes.only().unwrap_or(Class::Double))
     }
 
     /// Computes in doubles, and converts to the operands' class.
     fn arithmetic(&mut self, op: &Op, operands: &[Number]) -> Lowering<Value> {
-        let class = self.arithmetic_class(&operands.iter().collect::<Vec<_>>())?;
+        let class = self.arithmetic_class(spelling(op), operands)?;
         let is_wide = class.is_integer() && !self.fits_word(Range::of_class(class).times(Range::of(2.0)));
         let are_integers = operands.iter().all(|operand| operand.real.held == Held::Int);
         let exact = match op {
@@ -210,28 +185,17 @@ impl Lowerer<'_> {
             let elements = columns.iter().map(|parts| self.apply(op, parts, &Shape::SCALAR, heeds_signs)).collect();
             return Ok(self.row_of(class, elements));
         }
-        let shape = self.expanded_shape(operands)?;
+        let shape = self.expanded_shape(spelling(op), operands)?;
         let parts: Vec<Part> = operands.iter().map(|operand| operand.real.clone()).collect();
         Ok(Number::new(class, shape.clone(), self.apply(op, &parts, &shape, heeds_signs)))
     }
 
-    pub(super) fn expanded_shape(&mut self, operands: &[Number]) -> Lowering<Shape> {
-        let arrays: Vec<&Shape> =
-            operands.iter().map(|operand| &operand.shape).filter(|shape| !shape.is_scalar()).collect();
-        if let [only] = arrays[..] {
-            return Ok(only.clone());
-        }
-        let mut extents = vec![Extent::ONE; arrays.iter().map(|shape| shape.rank()).max().unwrap_or(0)];
-        for (axis, extent) in extents.iter_mut().enumerate() {
-            for next in arrays.iter().map(|shape| shape.extent(axis)) {
-                let options = [extent.meet(next), extent.admits(1).then_some(next), next.admits(1).then_some(*extent)];
-                match options.into_iter().flatten().reduce(Extent::join) {
-                    Some(joined) => *extent = joined,
-                    None => return self.fail(format!("the operands' sizes do not agree in dimension {}", axis + 1)),
-                }
-            }
-        }
-        Ok(Shape::new(extents))
+    pub(super) fn expanded_shape(&mut self, operation: &str, operands: &[Number]) -> Lowering<Shape> {
+        self.ruled(|env| {
+            let beside =
+                |all, next: &Number| rules::expanded(env, operation, &Fact::of(Class::Double, all), &next.fact());
+            operands.iter().filter(|operand| !operand.is_scalar()).try_fold(Shape::SCALAR, beside)
+        })
     }
 
     /// With `heeds_signs`, a zero that should be negative is.
@@ -289,8 +253,10 @@ impl Lowerer<'_> {
             _ => {}
         }
         let result = self.emit(op.clone(), parts.iter().map(|part| part.at.clone()).collect(), shape, held, range);
-        if let (Op::Compare(relation), Use::Var(var), true) = (op, &result.at, shape.is_scalar()) {
-            self.unit.comparisons.entry(*var).or_insert((*relation, left.clone(), right.clone()));
+        if let (Op::Compare(_), Use::Var(var), true) = (op, &result.at, shape.is_scalar())
+            && let Some(relation) = operator_of(op)
+        {
+            self.unit.comparisons.entry(*var).or_insert((relation, left.clone(), right.clone()));
         }
         result
     }
@@ -304,8 +270,6 @@ impl Lowerer<'_> {
             Op::RightDivide | Op::RightDivideElements => left / right,
             Op::Pow | Op::PowElements => left.powf(right),
             Op::Negate => -left,
-            Op::Compare(Relation::Ne) => f64::from(left != right),
-            Op::Compare(_) if left.is_nan() || right.is_nan() => 0.0,
             Op::Native(name) => return super::natives::folded(name, values),
             _ => return None,
         })
@@ -315,22 +279,11 @@ impl Lowerer<'_> {
         let (left, right) = (parts[0].range, parts[parts.len() - 1].range);
         let are_integers = parts.iter().all(|part| part.held == Held::Int);
         let range = match op {
-            Op::Add => left.plus(right),
-            Op::Sub => left.minus(right),
             Op::Mul | Op::MulElements if parts[0].at == parts[1].at => left.magnitude().times(left.magnitude()),
-            Op::Mul | Op::MulElements => left.times(right),
-            Op::RightDivide | Op::RightDivideElements => left.over(right),
-            Op::Pow | Op::PowElements => left.power(right),
             Op::Negate => left.negated(),
-            Op::Compare(relation) => Range::truth(compared(*relation, left, right)),
             Op::Not => Range::truth(left.is_true().map(|holds| !holds)),
-            Op::And | Op::Or => {
-                let (decides, truths) = (*op == Op::Or, [left.is_true(), right.is_true()]);
-                let is_open = !truths.contains(&Some(decides)) && truths.contains(&None);
-                Range::truth((!is_open).then(|| truths.contains(&Some(decides)) == decides))
-            }
             Op::Native(name) => return self.native_result(name, parts),
-            _ => Range::ANY,
+            _ => operator_of(op).map_or(Range::ANY, |operator| rules::range_of(operator, left, right)),
         };
         let is_step = |range: Range| range.magnitude().max <= LARGEST_COUNTER_STEP;
         let is_sum = are_integers && matches!(op, Op::Add | Op::Sub | Op::Negate);
@@ -361,32 +314,33 @@ pub(super) fn short_columns(operands: &[Number]) -> Option<Vec<Vec<Part>>> {
     rows.iter().all(|row| row.len() == 1 || row.len() == length).then(|| (0..length).map(column).collect())
 }
 
-fn compared(relation: Relation, left: Range, right: Range) -> Option<bool> {
-    if !left.has_numbers() || !right.has_numbers() {
-        return None;
-    }
-    let is_ordered = !left.nan && !right.nan;
-    // A bound that only says "finite" orders nothing but the infinities.
-    let open = |range: Range| {
-        let far = |bound: f64| {
-            if bound.abs() >= Range::FINITE.max && bound.is_finite() && range.min < range.max {
-                f64::MAX.copysign(bound)
-            } else {
-                bound
-            }
-        };
-        Range { min: far(range.min), max: far(range.max), ..range }
-    };
-    let (left, right) = (open(left), open(right));
-    let decided = |always: bool, never: bool| (always && is_ordered || never).then_some(!never);
-    match relation {
-        Relation::Lt => decided(left.max < right.min, left.min >= right.max),
-        Relation::Le => decided(left.max <= right.min, left.min > right.max),
-        Relation::Gt => compared(Relation::Lt, right, left),
-        Relation::Ge => compared(Relation::Le, right, left),
-        Relation::Eq => {
-            decided(left.constant().is_some() && left.constant() == right.constant(), !left.meet(right).has_numbers())
-        }
-        Relation::Ne => compared(Relation::Eq, left, right).map(|equal| !equal),
-    }
+/// Each element-wise operator's instruction, and the other that it has if it is applied to two arrays.
+static INSTRUCTIONS: [(BinaryOp, Op, Option<Op>); 13] = [
+    (BinaryOp::Add, Op::Add, None),
+    (BinaryOp::Subtract, Op::Sub, None),
+    (BinaryOp::Times, Op::Mul, Some(Op::MulElements)),
+    (BinaryOp::RightDivide, Op::RightDivide, Some(Op::RightDivideElements)),
+    (BinaryOp::Power, Op::Pow, Some(Op::PowElements)),
+    (BinaryOp::Less, Op::Compare(Relation::Lt), None),
+    (BinaryOp::LessEqual, Op::Compare(Relation::Le), None),
+    (BinaryOp::Greater, Op::Compare(Relation::Gt), None),
+    (BinaryOp::GreaterEqual, Op::Compare(Relation::Ge), None),
+    (BinaryOp::Equal, Op::Compare(Relation::Eq), None),
+    (BinaryOp::NotEqual, Op::Compare(Relation::Ne), None),
+    (BinaryOp::And, Op::And, None),
+    (BinaryOp::Or, Op::Or, None),
+];
+
+fn instruction_for(operator: BinaryOp, is_by_scalar: bool) -> Op {
+    let (_, plain, on_arrays) = INSTRUCTIONS.iter().find(|row| row.0 == operator).unwrap_or(&INSTRUCTIONS[0]);
+    on_arrays.as_ref().filter(|_| !is_by_scalar).unwrap_or(plain).clone()
+}
+
+fn operator_of(op: &Op) -> Option<BinaryOp> {
+    INSTRUCTIONS.iter().find(|(_, plain, on_arrays)| plain == op || on_arrays.as_ref() == Some(op)).map(|row| row.0)
+}
+
+/// How a message names the operation.
+fn spelling(op: &Op) -> &str {
+    if let Op::Native(name) = op { name } else { operator_of(op).map_or("-", BinaryOp::symbol) }
 }

@@ -27,7 +27,7 @@ fn listing<'a>(words: impl Iterator<Item = &'a str>) -> String {
 }
 
 fn is_text(value: &Value) -> bool {
-    value.as_number().is_some_and(|it| matches!(it.class, Class::Char | Class::String) && it.shape.count().most > 0)
+    value.as_number().is_some_and(|it| matches!(it.class(), Class::Char | Class::String) && it.shape.numel().most() > 0)
 }
 
 impl Lowerer<'_> {

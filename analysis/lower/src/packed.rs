@@ -5,7 +5,7 @@
 //! number that stands only for its own class or tag. A packed struct array has one of these for each field, and for
 //! each field of a struct inside it, under a name with dots. The library's `packed_*` functions do the work.
 
-use facts::{Class, Classes, Range};
+use facts::{Class, Classes, Dim, Range, Shape};
 use hir::body::BinaryOp;
 use pcode::Use;
 use smol_str::SmolStr;
@@ -13,7 +13,7 @@ use smol_str::SmolStr;
 use super::containers::as_list;
 use super::indexing::Step;
 use super::template::Widening;
-use super::value::{Certainty, Extent, Held, List, Number, Part, Shape, Tag, Value};
+use super::value::{Held, List, Number, Part, Tag, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::LONGEST_LIST;
 
@@ -55,8 +55,7 @@ fn unfilled(none: &Value, others: &[(SmolStr, Value)]) -> Value {
 
 /// The classes of the cells that are not `[]`, if `table` is one.
 fn classes_in(table: &Value) -> Option<Classes> {
-    let model = table.field("classes")?.as_number()?;
-    Some(if model.certainty == Certainty::Open { Classes::NONE } else { model.classes() })
+    Some(table.field("classes")?.as_number()?.classes)
 }
 
 impl Value {
@@ -157,7 +156,7 @@ fn is_ambiguous(tables: &[(SmolStr, Value)]) -> bool {
 
 /// The matrix as a table's data takes it, if it can be in one.
 fn packable(content: &Value) -> Option<Number> {
-    let number = content.as_number().filter(|number| number.shape.rank() == 2 && number.class != Class::String)?;
+    let number = content.as_number().filter(|number| number.shape.listed() == 2 && number.class() != Class::String)?;
     Some(number.with_class(Class::Double))
 }
 
@@ -170,8 +169,7 @@ fn states_of(contents: &[Value]) -> Range {
 impl Lowerer<'_> {
     /// The template that holds two containers of one class and different sizes.
     pub(super) fn join_packed(&self, old: &Value, new: &Value, widen: Widening) -> Option<Value> {
-        let is_new =
-            |value: &Value| value.is_blank() && value.as_number().is_some_and(|it| it.certainty == Certainty::Open);
+        let is_new = |value: &Value| value.is_blank() && value.as_number().is_some_and(Number::is_new);
         let class = [old, new].into_iter().find(|value| !is_new(value))?.class();
         let are_alike = |value: &Value| match class {
             Class::Cell => value.class() == class || is_new(value),
@@ -211,23 +209,22 @@ impl Lowerer<'_> {
         let open = |class, shape: &Shape, held, range| {
             Number::new(class, shape.clone(), Part { at: Use::Undefined, held, range })
         };
-        let row = Shape::new([Extent::ONE, Extent::ANY]);
+        let row = Shape::row(Dim::ANY);
         let mut data =
-            Value::from(Number { certainty: Certainty::Open, ..open(Class::Double, &row, Held::Int, Range::ZERO) });
-        let mut extents = [Extent::of(0); 2];
+            Value::from(Number { classes: Classes::NONE, ..open(Class::Double, &row, Held::Int, Range::ZERO) });
+        let mut extents = [Dim::ZERO; 2];
         for content in contents.iter().filter(|content| !content.is_blank()) {
             let number = packable(content)?;
-            extents = [0, 1].map(|axis| extents[axis].join(number.shape.extent(axis)));
+            extents = [0, 1].map(|axis| extents[axis].join(&number.shape.dim(axis)));
             let flat = Value::from(number.with_parts(row.clone(), number.real.clone(), number.imaginary.clone()));
             data = self.join(&data, &flat.opened(&|_, part| (part.held, part.range)), None);
         }
-        let table =
-            |extent| open(Class::Double, &Shape::known(rows, columns), Held::Int, self.size_range(extent)).into();
+        let table = |extent| open(Class::Double, &Shape::of(rows, columns), Held::Int, self.size_range(extent)).into();
         let fields = [
-            ("start", table(Extent::ANY)),
-            ("rows", table(extents[0])),
-            ("columns", table(extents[1])),
-            ("state", open(Class::Double, &Shape::known(rows, columns), Held::Int, states_of(contents)).into()),
+            ("start", table(&Dim::ANY)),
+            ("rows", table(&extents[0])),
+            ("columns", table(&extents[1])),
+            ("state", open(Class::Double, &Shape::of(rows, columns), Held::Int, states_of(contents)).into()),
             ("data", data),
             ("classes", self.model_of(contents.iter().fold(Classes::NONE, |all, content| all | classes_of(content)))),
         ];
@@ -236,12 +233,9 @@ impl Lowerer<'_> {
 
     fn model_of(&self, classes: Classes) -> Value {
         let zero = self.constant(0.0);
-        match classes.only() {
-            Some(class) => zero.with_class(class),
-            None if classes.is_empty() => Number { certainty: Certainty::Open, ..zero },
-            None => zero.with_tag(Tag { classes, is_blank_if_double: false, code: zero.real.clone() }),
-        }
-        .into()
+        let tag =
+            (classes.iter().count() > 1).then(|| Tag { is_blank_if_double: false, code: zero.real.clone() }.into());
+        Number { classes, tag, ..zero }.into()
     }
 
     /// `value` packed, with a table for each of the template's.
@@ -291,7 +285,7 @@ impl Lowerer<'_> {
 
     fn put(&mut self, table: &Value, content: &Value, subscripts: &[Value]) -> Lowering<Value> {
         let Some(number) = packable(content) else {
-            let what = if content.as_number().is_some_and(|it| it.shape.rank() > 2) {
+            let what = if content.as_number().is_some_and(|it| it.shape.listed() > 2) {
                 "N-D array"
             } else {
                 content.class().name()
@@ -322,8 +316,8 @@ impl Lowerer<'_> {
         let code = self.number(&code, "a class")?;
         let possible = if code.real.range.min < 0.0 { Classes::ANY } else { filled };
         let code = self.pure_native("max", &[code, self.constant(0.0)])?.real;
-        let tag = Tag { classes: filled | Class::Double, is_blank_if_double: !filled.contains(Class::Double), code };
-        Ok(number.with_tag(tag).among(possible).into())
+        let tag = Tag { is_blank_if_double: !filled.contains(Class::Double), code };
+        Ok(number.with_tag(filled | Class::Double, tag).among(possible).into())
     }
 
     /// What `join` makes of a table's data, in the class that concatenation gives to its cells.
@@ -334,7 +328,7 @@ impl Lowerer<'_> {
                 .refuse_varying("a list of integers of several classes cannot be joined", "give them one class");
         }
         let mut ranked: Vec<Class> = (classes | Class::Double).iter().collect();
-        ranked.sort_by_key(|&class| std::cmp::Reverse(super::brackets::precedence(class)));
+        ranked.sort_by_key(|&class| std::cmp::Reverse(facts::rules::precedence(class)));
         let mut arguments = vec![self.call_library(join, vec![table.clone()])?, self.field(table, "state")?];
         for class in ranked {
             arguments.extend([self.text(class.name()).into(), self.constant(FILLED + f64::from(class as u8)).into()]);
@@ -401,7 +395,7 @@ impl Lowerer<'_> {
 
     pub(super) fn pick_one(subscripts: &[Value]) -> bool {
         subscripts.iter().all(|subscript| {
-            subscript.as_number().is_some_and(|index| index.is_scalar() && index.class != Class::Logical)
+            subscript.as_number().is_some_and(|index| index.is_scalar() && index.class() != Class::Logical)
         })
     }
 

@@ -1,10 +1,11 @@
 //! The persistent variables of a MEX function, which its runtime keeps between calls, one array to a numbered slot.
 
-use facts::Class;
+use facts::{Class, Dim, Shape};
 use hir::body::Storage;
 use pcode::{Op, Use};
 
-use super::value::{Extent, Number, Part, Shape, Value};
+use super::emit::UNBOUNDED;
+use super::value::{Number, Part, Value};
 use super::{Lowerer, Lowering};
 
 impl Lowerer<'_> {
@@ -26,11 +27,10 @@ impl Lowerer<'_> {
     pub(super) fn recalled(&mut self, template: &Value) -> Lowering<Value> {
         let mut operands = Vec::new();
         for (slot, (shape, part)) in slots(template).into_iter().enumerate() {
-            let most =
-                |extent: Extent| if extent.most < Extent::UNBOUNDED { extent.most as f64 } else { 2f64.powi(44) };
-            let bounds: [&dyn Fn(Extent) -> f64; 2] = [&|extent| extent.least as f64, &most];
+            let most = |dim: &Dim| if dim.most() < UNBOUNDED { dim.most() as f64 } else { 2f64.powi(44) };
+            let bounds: [&dyn Fn(&Dim) -> f64; 2] = [&|dim| dim.least() as f64, &most];
             let rows = bounds.map(|bound| {
-                let sizes = shape.extents().map(|extent| self.literal(bound(extent))).collect();
+                let sizes = shape.dims().map(|extent| self.literal(bound(extent))).collect();
                 self.row_of(Class::Double, sizes).into()
             });
             let kept = self.call_library("mex_kept", [self.count(slot)].into_iter().chain(rows).collect())?;

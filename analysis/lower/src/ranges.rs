@@ -1,10 +1,10 @@
 //! `start:step:limit`.
 
-use facts::{Class, Range};
+use facts::{Class, Fact, Range, rules};
 use hir::body::{self, BinaryOp, Body, LoopKind, Selector, ValueId};
 use pcode::Op;
 
-use super::value::{Extent, Held, Number, Shape, Value};
+use super::value::{Held, Number, Value};
 use super::{Lowerer, Lowering};
 
 impl Lowerer<'_> {
@@ -25,8 +25,8 @@ impl Lowerer<'_> {
             parts.push(Number { real: self.ignoring_sign_of_zero(&number.real), ..number });
         }
         let mut parts = [0, 1, 2].map(|position| parts[position].clone());
-        let is_text = parts[0].class == Class::Char && parts[2].class == Class::Char;
-        let class = if is_text { Class::Char } else { self.arithmetic_class(&parts.each_ref())? };
+        let is_text = parts[0].class() == Class::Char && parts[2].class() == Class::Char;
+        let class = if is_text { Class::Char } else { self.arithmetic_class(":", &parts)? };
         if parts.iter().any(|part| part.real.range.nan) {
             site.into_iter().for_each(|site| _ = self.frame.ranges.remove(&site));
             // Keeping a NaN would make floats of the elements, which is too slow where they count things.
@@ -37,44 +37,21 @@ impl Lowerer<'_> {
                 return Ok(self.number(&range, "a range")?.with_class(class).into());
             }
             for part in parts.iter_mut().filter(|part| part.real.range.nan) {
-                *part = self.pure_native("not_nan", std::slice::from_ref(part))?.with_class(part.class);
+                *part = self.pure_native("not_nan", std::slice::from_ref(part))?.with_class(part.class());
             }
         }
-        let range = self.elements_between(&parts, class).into();
+        let range = self.elements_between(&parts, class)?.into();
         self.frame.ranges.extend(site.map(|site| (site, parts)));
         // The elements of a range of singles are rounded too.
         if class == Class::Single { self.call_library("single", vec![range]) } else { Ok(range) }
     }
 
-    fn elements_between(&mut self, parts: &[Number; 3], class: Class) -> Number {
+    fn elements_between(&mut self, parts: &[Number; 3], class: Class) -> Lowering<Number> {
         let [start, step, limit] = parts;
-        let (from, by, to) = (start.real.range, step.real.range, limit.real.range);
-        let whole = from.whole && by.whole;
-        let (count, range) = match (start.known(), step.known(), limit.known()) {
-            (Some(from), Some(by), Some(to)) if from.is_finite() && by.is_finite() && to.is_finite() && by != 0.0 => {
-                let slack = if whole { 0.0 } else { 2.0 * f64::EPSILON * from.abs().max(to.abs()) / by.abs() };
-                let steps = ((to - from) / by + slack).floor().max(-1.0);
-                let last = if by > 0.0 { (from + steps * by).min(to) } else { (from + steps * by).max(to) };
-                let range =
-                    if steps < 0.0 { Range::NONE } else { Range::new(from.min(last), from.max(last), whole, false) };
-                (Extent::of((steps + 1.0) as u64), range)
-            }
-            _ => {
-                let steps = to.minus(from).over(by);
-                let least = if steps.nan || by.admits(0.0) { 0.0 } else { (steps.min + 1.0).floor() };
-                let low = if by.min >= 0.0 { from.min } else { from.min.min(to.min) };
-                let high = if by.max <= 0.0 {
-                    from.max
-                } else if by.min >= 0.0 {
-                    to.max
-                } else {
-                    from.max.max(to.max)
-                };
-                let most = if whole { steps.max + 1.0 } else { steps.max + 1.5 };
-                let count = Extent::between(least as u64, most.max(least) as u64);
-                (count, Range::new(low, high, whole, false).meet(Range::FINITE))
-            }
-        };
+        let Fact { shape, range, .. } =
+            self.ruled(|env| rules::colon(env, &start.real_fact(), &step.real_fact(), &limit.real_fact()))?;
+        let (from, by, range) = (start.real.range, step.real.range, range.meet(Range::FINITE));
+        let (whole, count) = (from.whole && by.whole, shape.columns().constant());
         let are_integers = start.real.held == Held::Int && step.real.held == Held::Int;
         let is_integer = are_integers
             && (self.options.is_double && limit.real.held == Held::Int
@@ -86,15 +63,15 @@ impl Lowerer<'_> {
         } else {
             Held::FloatWithoutNegativeZero
         };
-        let (shape, uses) = (Shape::new([Extent::ONE, count]), parts.iter().map(|part| part.real.at.clone()).collect());
+        let uses = parts.iter().map(|part| part.real.at.clone()).collect();
         let real = if shape.is_scalar() { start.real.clone() } else { self.emit(Op::Colon, uses, &shape, held, range) };
         let mut range = Number::new(class, shape, real);
         if let (Some(from), Some(by), Some(count @ 2..=4), true) =
-            (start.known(), step.known(), count.known(), whole && self.in_library())
+            (start.known(), step.known(), count, whole && self.in_library())
         {
             range.items = Some((0..count).map(|position| self.literal(from + position as f64 * by)).collect());
         }
-        range
+        Ok(range)
     }
 }
 

@@ -1,12 +1,12 @@
 //! Narrows the values of the user's code by their inferred facts.
 
-use facts::{Fact, Range};
+use facts::{Fact, Range, Shape};
 use hir::body::{Loop, LoopKind, ValueId};
 use pcode::{Op, Use};
 
 use super::Lowerer;
 use super::emit::NO_REAL_BOUND;
-use super::value::{Certainty, Extent, Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 
 impl<'db> Lowerer<'db> {
     pub(super) fn fact(&self, value: ValueId) -> Option<&'db Fact> {
@@ -57,11 +57,11 @@ impl<'db> Lowerer<'db> {
     /// The number as the fact describes it, with its operands as they were.
     fn narrowed(&self, number: &Number, fact: &Fact) -> Number {
         let mut narrow = number.clone();
-        let is_known_class = fact.may_be(number.classes()) || number.certainty == Certainty::Open;
-        if !is_known_class || number.class == facts::Class::String || number.real.is_literal() {
+        let is_known_class = fact.may_be(number.classes()) || number.is_new();
+        if !is_known_class || number.class() == facts::Class::String || number.real.is_literal() {
             return narrow;
         }
-        narrow.shape = narrowed_shape(&number.shape, &fact.shape).unwrap_or(narrow.shape);
+        narrow.shape = number.shape.narrowed(&fact.shape).unwrap_or(narrow.shape);
         let range = number.real.range.meet(without_vague_bounds(fact.range));
         if fact.is_real() && number.imaginary.is_none() && range.has_numbers() {
             narrow.real.range = range;
@@ -101,7 +101,7 @@ impl<'db> Lowerer<'db> {
             && self.unit.variables[var.index()].ty == was
         {
             let variable = &mut self.unit.variables[var.index()];
-            (variable.ty, variable.most_elements) = (ty, shape.count().most);
+            (variable.ty, variable.most_elements) = (ty, shape.numel().most());
         } else if (was.held, was.sizes) != (ty.held, ty.sizes) {
             return self.emit(Op::Move, vec![old.at.clone()], shape, new.held, new.range);
         }
@@ -114,15 +114,4 @@ fn without_vague_bounds(range: Range) -> Range {
         if bound.abs() >= NO_REAL_BOUND && bound.abs() < limit.abs() && bound * limit > 0.0 { limit } else { bound }
     };
     Range { min: open(range.min, Range::FINITE.min), max: open(range.max, Range::FINITE.max), ..range }
-}
-
-/// `None` where the two disagree, as they may in code that never runs.
-fn narrowed_shape(shape: &Shape, known: &facts::Shape) -> Option<Shape> {
-    let or_blank = shape.or_blank && (known.is_optional() || (0..2).all(|axis| known.dim(axis).bounds().0 == 0));
-    let known = if or_blank { known.filled() } else { known };
-    let extent = |axis: usize| {
-        let (least, most) = known.dim(axis).bounds();
-        shape.filled().extent(axis).meet(Extent::between(least, most))
-    };
-    Some(Shape::new((0..shape.rank()).map(extent).collect::<Option<Vec<_>>>()?).or_blank(or_blank))
 }

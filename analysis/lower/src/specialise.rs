@@ -1,7 +1,7 @@
 //! Functions that are called rather than inlined: recursive ones, large ones in a large program, the kernels of `map`,
 //! and with `--no-inline`, all the user's. Each is lowered once for each way in which its arguments are held.
 
-use facts::{Class, Range};
+use facts::{Class, Range, Shape};
 use hir::body::{BinaryOp, ValueId};
 use pcode::{Op, Use};
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::calls::{Callee, Invocation};
 use super::emit::Unit;
 use super::flow::bundle;
-use super::value::{Held, Number, Part, Shape, Value};
+use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering, Stop, finish};
 use crate::budgets::{MOST_ROUNDS, SHALLOW_CALLS};
 
@@ -174,7 +174,7 @@ impl Lowerer<'_> {
             typed.push(match operand {
                 Use::Var(var) if kind(var) == self.pcode_type(shape, part.held, part.range).kind() => operand,
                 Use::Undefined if !shape.is_scalar() => {
-                    let sizes = shape.extents().map(|extent| Use::Int(extent.known().unwrap_or(0) as i64));
+                    let sizes = shape.dims().map(|extent| Use::Int(extent.constant().unwrap_or(0) as i64));
                     self.emit(Op::Fill, [Use::Int(0)].into_iter().chain(sizes).collect(), shape, part.held, Range::ZERO)
                         .at
                 }
@@ -272,7 +272,7 @@ impl Lowerer<'_> {
 
     /// Applies a function of scalars to each element of `numbers`, which are its arguments.
     pub(super) fn map_over(&mut self, call: Invocation, numbers: &[Number]) -> Lowering<Vec<Value>> {
-        let shape = self.expanded_shape(numbers)?;
+        let shape = self.expanded_shape(&call.callee.name(self.db), numbers)?;
         let element = |number: &Number| {
             let scalar = Value::from(number.with_parts(Shape::SCALAR, number.real.clone(), number.imaginary.clone()));
             if number.is_scalar() { scalar.template() } else { scalar.opened(&|_, part| (part.held, part.range)) }
@@ -304,7 +304,7 @@ impl Lowerer<'_> {
             (numbers, &outputs[..], &self.specialisations.finished[made.number])
             && is_identity(function)
         {
-            return Ok(vec![only.with_class(output.class).into()]);
+            return Ok(vec![only.with_class(output.class()).into()]);
         }
         self.push(Op::Map(label(made.number)), defs, uses);
         Ok(outputs)

@@ -1,11 +1,11 @@
 //! Assignment to a part of a value, and deletion.
 
-use facts::{Class, Classes, Range};
+use facts::{Class, Classes, Dim, Range, Shape, rules};
 use hir::body::{Selector, ValueId};
 use pcode::{Op, Use};
 
-use super::indexing::{Step, Subscript, positions};
-use super::value::{Certainty, Extent, Number, Part, Shape, Tag, Value};
+use super::indexing::{Step, Subscript, positions, with_facts};
+use super::value::{Number, Part, Value};
 use super::versions::Version;
 use super::{Lowerer, Lowering};
 
@@ -56,8 +56,7 @@ impl Lowerer<'_> {
             && !keeps_tag(&target, value)
         {
             // An array that has a class converts whatever is stored in it.
-            let is_converted =
-                target.as_number().is_some_and(|it| it.certainty == Certainty::Sure) && !target.is_blank();
+            let is_converted = target.as_number().is_some_and(|it| it.classes.only().is_some()) && !target.is_blank();
             let value = if is_converted { value.as_double_among(Classes::ARITHMETIC) } else { value.clone() };
             return self.for_operands(&[target, value], &mut |this, both| {
                 this.store(&both[0], steps, Some(&both[1]), may_grow)
@@ -92,7 +91,7 @@ impl Lowerer<'_> {
 
     /// What an assignment to part of a variable with no value starts from.
     pub(super) fn new_array(&mut self) -> Number {
-        Number { certainty: Certainty::Open, ..self.blank() }
+        Number { classes: Classes::NONE, ..self.blank() }
     }
 
     fn delete(&mut self, target: &Value, step: &Step) -> Lowering<Value> {
@@ -136,24 +135,21 @@ impl Lowerer<'_> {
             return self.fail("an assignment needs a subscript");
         }
         // MATLAB keeps the class of any array that exists, even of `[]`. In the library that stands for a new array.
-        let is_blank = array.classes() == Class::Double.into() && array.shape.is_blank();
-        let takes_class =
-            array.certainty == Certainty::Open || is_blank && (self.in_library() || value.class == Class::String);
+        let is_blank = array.classes() == Class::Double.into() && array.shape.is_zero_by_zero();
+        let takes_class = array.is_new() || is_blank && (self.in_library() || value.class() == Class::String);
         let (array, value) = match takes_class {
-            true => (Number { class: value.class, certainty: value.certainty.clone(), ..array.clone() }, value.clone()),
-            false if let Some(tag) = array.tag() => {
-                (array.with_tag(Tag { is_blank_if_double: false, ..tag.clone() }), value.clone())
-            }
-            false => (array.clone(), self.cast(value, array.class)?),
+            true => (Number { classes: value.classes, tag: value.tag.clone(), ..array.clone() }, value.clone()),
+            false if array.tag.is_some() => (array.clone().with_any_doubles(), value.clone()),
+            false => (array.clone(), self.cast(value, array.class())?),
         };
         if let Some(stored) = self.stored_item(&array, subscripts, &value) {
             return Ok(stored);
         }
         let grown = if may_grow { grown(&array.shape, subscripts, &value.shape) } else { None };
         let (op, shape) = grown.map_or((Op::Update, array.shape.clone()), |shape| (Op::Assign, shape));
-        let extents = array.shape.seen_by(subscripts.len());
+        let extents = array.shape.extents(subscripts.len());
         let uses: Vec<Use> =
-            subscripts.iter().zip(extents).map(|(list, extent)| self.subscript_operand(list, extent)).collect();
+            subscripts.iter().zip(&extents).map(|(list, extent)| self.subscript_operand(list, extent)).collect();
         let padding = if op == Op::Assign { Range::ZERO } else { Range::NONE };
         let imaginary = (array.imaginary.is_some() || value.imaginary.is_some())
             .then(|| (self.imaginary_part(&array), value.imaginary.clone().unwrap_or(self.literal(0.0))));
@@ -183,16 +179,16 @@ impl Lowerer<'_> {
         let mut items = array
             .items
             .as_deref()
-            .filter(|_| value.imaginary.is_none() && array.tag().is_none() && self.in_library())?
+            .filter(|_| value.imaginary.is_none() && array.tag.is_none() && self.in_library())?
             .to_vec();
         *items.get_mut(position)? = value.real.clone();
-        Some(self.row_of(array.class, items))
+        Some(self.row_of(array.class(), items))
     }
 
     pub(super) fn cast(&mut self, number: &Number, class: Class) -> Lowering<Number> {
-        if number.class == class {
+        if number.class() == class {
             return Ok(number.clone());
-        } else if class == Class::Double || number.shape.count().most == 0 {
+        } else if class == Class::Double || number.shape.is_empty() {
             return Ok(number.with_class(class));
         }
         let converted = self.call_library(class.name(), vec![number.clone().into()])?;
@@ -202,65 +198,18 @@ impl Lowerer<'_> {
 
 /// Whether `value` is stored in an array with a tag as it is, whichever class that has.
 fn keeps_tag(target: &Value, value: &Value) -> bool {
-    target.as_number().and_then(Number::tag).zip(value.as_number()).is_some_and(|(tag, value)| {
-        let range = value.real.range;
-        let is_held = |class: Class| class == Class::Double || range.converted(class) == range && range.whole;
-        let is_plain = value.imaginary.is_none() && value.classes().within(Classes::ARITHMETIC);
-        is_plain && !tag.is_blank_if_double && !tag.classes.contains(Class::Single) && tag.classes.iter().all(is_held)
-    })
+    let (Some(array @ Number { tag: Some(tag), .. }), Some(value)) = (target.as_number(), value.as_number()) else {
+        return false;
+    };
+    let range = value.real.range;
+    let is_held = |class: Class| class == Class::Double || range.converted(class) == range && range.whole;
+    let is_plain = value.imaginary.is_none() && value.classes().within(Classes::ARITHMETIC);
+    is_plain && !tag.is_blank_if_double && !array.classes.contains(Class::Single) && array.classes.iter().all(is_held)
 }
 
 /// The shape after an assignment, unless it certainly stays as it is.
 fn grown(shape: &Shape, subscripts: &[Subscript], value: &Shape) -> Option<Shape> {
-    let reach = |list: &Number| {
-        let highest = Extent::within(list.real.range);
-        let count = list.shape.count();
-        Extent::between(
-            if count.least > 0 { highest.least.max(1) } else { 0 },
-            if count.most > 0 { highest.most.max(1) } else { 0 },
-        )
-    };
-    let at_least =
-        |old: Extent, needed: Extent| Extent::between(old.least.max(needed.least), old.most.max(needed.most));
-    let extents = shape.seen_by(subscripts.len());
-    let takes_sizes = shape.may_be_blank() && subscripts.len() > 1 && subscripts.iter().any(Option::is_none);
-    if !takes_sizes
-        && subscripts
-            .iter()
-            .zip(&extents)
-            .all(|(list, extent)| list.as_ref().is_none_or(|list| reach(list).most <= extent.least))
-    {
-        return None;
-    }
-    if let [Some(list)] = subscripts {
-        let (filled, length) = (shape.filled(), at_least(extents[0], reach(list)));
-        return match filled.vector_axis() {
-            _ if shape.is_blank() => Some(Shape::new([Extent::ONE, length]).or_blank(length.least == 0)),
-            Some(1) => Some(Shape::new([Extent::ONE, length]).or_blank(shape.or_blank && length.least == 0)),
-            // A column of one element or none grows into a row.
-            Some(0) if extents[0].least > 1 => Some(Shape::new([length, Extent::ONE])),
-            _ if shape.extent(0).least > 1 && shape.extent(1).least > 1 || shape.folded(2).least > 1 => None,
-            _ => Some(Shape::new(
-                shape
-                    .extents()
-                    .enumerate()
-                    .map(|(axis, old)| if axis < 2 { old.join(length).join(Extent::ONE) } else { old }),
-            )),
-        };
-    }
-    let lists = subscripts.iter().filter(|list| !list.as_ref().is_some_and(Number::is_scalar)).count();
-    let mut offered = value.seen_by(lists.max(1)).into_iter();
-    let mut extent = |axis: usize| match subscripts.get(axis) {
-        Some(Some(list)) => {
-            offered.by_ref().take(usize::from(!list.is_scalar())).for_each(drop);
-            at_least(shape.extent(axis), reach(list))
-        }
-        Some(None) => match (offered.next().filter(|_| takes_sizes), shape.is_blank()) {
-            (Some(offered), true) => offered,
-            (Some(offered), false) => shape.filled().extent(axis).join(offered),
-            (None, _) => shape.extent(axis),
-        },
-        None => shape.extent(axis),
-    };
-    Some(Shape::new((0..shape.rank().max(subscripts.len())).map(&mut extent).collect::<Vec<_>>()))
+    let grown = with_facts(subscripts, |env, subscripts| rules::grown_shape(env, shape, subscripts, value))?;
+    // One subscript grows a compiled array only along its rows or its columns.
+    Some(if grown.rank().is_some() { grown } else { shape.with_dim(0, Dim::ANY).with_dim(1, Dim::ANY) })
 }

@@ -143,7 +143,7 @@ impl Lowerer<'_> {
 
 /// The places that a list of indices or a mask picks, counted from 0, if they are all known.
 pub(super) fn known_positions(list: &Number) -> Option<Vec<usize>> {
-    if list.class != Class::Logical {
+    if list.class() != Class::Logical {
         return positions(list);
     }
     let flags: Vec<f64> = list.elements()?.iter().map(|flag| flag.known()).collect::<Option<_>>()?;

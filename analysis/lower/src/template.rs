@@ -3,10 +3,10 @@
 
 use std::rc::Rc;
 
-use facts::{Class, Range};
+use facts::{Class, Range, Shape};
 use pcode::Use;
 
-use super::value::{Certainty, Extent, Held, List, Number, Part, Shape, Tag, Value};
+use super::value::{Held, List, Number, Part, Tag, Value};
 use super::{Lowerer, Lowering};
 use crate::budgets::MOST_KINDS;
 
@@ -134,18 +134,15 @@ impl Lowerer<'_> {
     }
 
     fn join_numbers(&self, old: &Number, new: &Number, widen: Widening) -> Number {
-        let mut shape = old.shape.join(&new.shape);
-        if widen.is_some() && !old.shape.is_blank() {
-            shape = widened(&old.shape, &shape);
-        }
+        // What has only been `[]` so far has no bounds to move.
+        let is_widened = widen.is_some() && !old.shape.is_zero_by_zero();
+        let shape = if is_widened { old.shape.widen(&new.shape) } else { old.shape.join(&new.shape) };
         let zero = self.literal(0.0);
         let part = |old_part: &Part, new_part: &Part| {
-            let mut range = old_part.range.join(new_part.range);
-            if let Some(stops) = widen {
-                let (far, stops) = (old_part.range.widen(range), stops.iter().copied().filter(|_| shape.is_scalar()));
-                range.min = stops.clone().filter(|&stop| stop <= range.min).fold(far.min, f64::max);
-                range.max = stops.filter(|&stop| stop >= range.max).fold(far.max, f64::min);
-            }
+            let range = match widen {
+                Some(stops) => old_part.range.widen_to(new_part.range, if shape.is_scalar() { stops } else { &[] }),
+                None => old_part.range.join(new_part.range),
+            };
             let is_same = old_part.at == new_part.at && old.shape == new.shape;
             let held = old_part.held.max(new_part.held);
             let held = if self.may_become_integer(held, range) && !is_same { Held::Int } else { held };
@@ -161,22 +158,21 @@ impl Lowerer<'_> {
             joined_flag(old.made_complex.as_ref().unwrap_or(&zero), new.made_complex.as_ref().unwrap_or(&zero))
         });
         let real = part(&old.real, &new.real);
-        let classed = if old.certainty == Certainty::Open { new } else { old };
+        let classed = if old.is_new() { new } else { old };
         let joined = Number { made_complex, items, text, ..classed.with_parts(shape, real, imaginary) };
         let classes = old.classes() | new.classes();
-        if classes.only().is_some() || [old, new].iter().any(|number| number.certainty == Certainty::Open) {
+        if classes.only().is_some() || old.is_new() || new.is_new() {
             return joined;
         }
-        let is_blank_if_double = [old, new].iter().all(|number| match number.tag() {
+        let is_blank_if_double = [old, new].iter().all(|number| match number.tag.as_deref() {
             _ if !number.classes().contains(Class::Double) => true,
             Some(tag) => tag.is_blank_if_double,
-            None => number.shape.is_blank(),
+            None => number.shape.is_zero_by_zero(),
         });
-        joined.with_tag(Tag {
+        joined.with_tag(
             classes,
-            is_blank_if_double,
-            code: joined_flag(&self.class_code(old), &self.class_code(new)),
-        })
+            Tag { is_blank_if_double, code: joined_flag(&self.class_code(old), &self.class_code(new)) },
+        )
     }
 
     /// Adds an operand for each variable of `template`, which holds `value`.
@@ -198,10 +194,9 @@ impl Lowerer<'_> {
                 if open.made_complex.as_ref().is_some_and(|flag| !flag.is_literal()) {
                     operands.push(number.made_complex.as_ref().map_or(Use::Int(0), |flag| flag.at.clone()));
                 }
-                if open.tag().is_some_and(|tag| !tag.code.is_literal()) {
+                if open.tag.as_ref().is_some_and(|tag| !tag.code.is_literal()) {
                     // An array that has no class yet is taken to have the last.
-                    let classed =
-                        if number.certainty == Certainty::Open { &open.with_class(open.class) } else { &**number };
+                    let classed = if number.is_new() { &open.with_class(open.class()) } else { &**number };
                     operands.push(self.class_code(classed).at);
                 }
             }
@@ -257,14 +252,4 @@ fn joined_flag(old: &Part, new: &Part) -> Part {
         held: Held::Int,
         range: old.range.join(new.range),
     }
-}
-
-fn widened(old: &Shape, joined: &Shape) -> Shape {
-    let (old, filled) = (old.filled(), joined.filled());
-    let extent = |(axis, new): (usize, Extent)| {
-        let old = old.extent(axis);
-        let least = if new.least < old.least { new.least.min(1) } else { new.least };
-        Extent::between(least, if new.most > old.most && new.most > 1 { Extent::UNBOUNDED } else { new.most })
-    };
-    Shape::new(filled.extents().enumerate().map(extent)).or_blank(joined.or_blank)
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use facts::named::Named;
-use facts::{Class, Classes, Range};
+use facts::{Class, Classes, Complexity, Fact, Range, Shape};
 use pcode::Use;
 use smol_str::SmolStr;
 
@@ -52,8 +52,11 @@ pub(super) enum Target {
 /// An array of numbers, logicals or characters.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Number {
-    pub class: Class,
-    pub certainty: Certainty,
+    /// With none, it was only declared, and takes the class of whatever is stored in it.
+    pub classes: Classes,
+    /// There is one just where there are several classes.
+    pub tag: Option<Rc<Tag>>,
+    /// Its rank is known, and it has no symbols.
     pub shape: Shape,
     pub real: Part,
     pub imaginary: Option<Part>,
@@ -64,22 +67,11 @@ pub(super) struct Number {
     pub text: Option<SmolStr>,
 }
 
-/// How sure the class is.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Certainty {
-    Sure,
-    /// It depends on the path taken.
-    Tagged(Rc<Tag>),
-    /// It was only declared, and takes the class of whatever is stored in it.
-    Open,
-}
-
+/// Tells the running program which class an array has.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Tag {
-    /// At least two.
-    pub classes: Classes,
     pub is_blank_if_double: bool,
-    /// A scalar with the number of the class that it has.
+    /// A scalar with the number of the class.
     pub code: Part,
 }
 
@@ -112,148 +104,6 @@ pub(super) struct Part {
     pub range: Range,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
-    /// None for a scalar; else at least two, of which no third or later is a trailing 1.
-    filled: Vec<Extent>,
-    /// It may be 0×0 instead.
-    pub or_blank: bool,
-}
-
-/// Bounds on one dimension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Extent {
-    pub least: u64,
-    pub most: u64,
-}
-
-impl Extent {
-    /// Any bound from here up means that there is none.
-    pub const UNBOUNDED: u64 = i32::MAX as u64;
-    pub const ONE: Self = Self::of(1);
-    pub const ANY: Self = Self::between(0, Self::UNBOUNDED);
-
-    pub const fn of(size: u64) -> Self {
-        Self::between(size, size)
-    }
-
-    pub const fn between(least: u64, most: u64) -> Self {
-        let least = if least < Self::UNBOUNDED { least } else { Self::UNBOUNDED - 1 };
-        Self { least, most: if most < Self::UNBOUNDED { most } else { Self::UNBOUNDED } }
-    }
-
-    /// The sizes that numbers in `range` give, where a negative one gives 0.
-    pub fn within(range: Range) -> Self {
-        if range.has_numbers() { Self::between(range.min.ceil() as u64, range.max as u64) } else { Self::ANY }
-    }
-
-    pub fn known(self) -> Option<u64> {
-        (self.least == self.most).then_some(self.least)
-    }
-
-    pub fn admits(self, size: u64) -> bool {
-        (self.least..=self.most).contains(&size)
-    }
-
-    pub fn join(self, other: Self) -> Self {
-        Self { least: self.least.min(other.least), most: self.most.max(other.most) }
-    }
-
-    pub fn meet(self, other: Self) -> Option<Self> {
-        Some(Self { least: self.least.max(other.least), most: self.most.min(other.most) })
-            .filter(|met| met.least <= met.most)
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        Self::between(self.least + other.least, self.most + other.most)
-    }
-
-    pub fn times(self, other: Self) -> Self {
-        Self::between(self.least * other.least, self.most * other.most)
-    }
-}
-
-impl Shape {
-    pub const SCALAR: Self = Self { filled: Vec::new(), or_blank: false };
-
-    pub fn new(extents: impl IntoIterator<Item = Extent>) -> Self {
-        let mut filled: Vec<Extent> = extents.into_iter().collect();
-        while filled.pop_if(|last| *last == Extent::ONE).is_some() {}
-        if filled.len() == 1 {
-            filled.push(Extent::ONE);
-        }
-        Self { filled, or_blank: false }
-    }
-
-    pub fn known(rows: usize, columns: usize) -> Self {
-        Self::new([rows, columns].map(|size| Extent::of(size as u64)))
-    }
-
-    pub fn or_blank(self, or_blank: bool) -> Self {
-        Self { or_blank: or_blank && !self.is_blank(), ..self }
-    }
-
-    /// The shape whenever it is not `[]`.
-    pub fn filled(&self) -> Self {
-        self.clone().or_blank(false)
-    }
-
-    pub fn is_scalar(&self) -> bool {
-        *self == Self::SCALAR
-    }
-
-    pub fn is_blank(&self) -> bool {
-        self.filled == [Extent::of(0); 2]
-    }
-
-    pub fn may_be_blank(&self) -> bool {
-        self.extent(0).least == 0 && self.extent(1).least == 0
-    }
-
-    pub fn rank(&self) -> usize {
-        self.filled.len().max(2)
-    }
-
-    pub fn extent(&self, axis: usize) -> Extent {
-        let filled = self.filled.get(axis).copied().unwrap_or(Extent::ONE);
-        if self.or_blank { filled.join(Extent::of(u64::from(axis >= 2))) } else { filled }
-    }
-
-    pub fn extents(&self) -> impl Iterator<Item = Extent> {
-        (0..self.rank()).map(|axis| self.extent(axis))
-    }
-
-    /// What the last of several subscripts runs over, if it stands at `axis`.
-    pub fn folded(&self, axis: usize) -> Extent {
-        self.extents().skip(axis).fold(Extent::ONE, Extent::times)
-    }
-
-    /// What each of `count` subscripts runs over.
-    pub fn seen_by(&self, count: usize) -> Vec<Extent> {
-        (0..count).map(|axis| if axis + 1 == count { self.folded(axis) } else { self.extent(axis) }).collect()
-    }
-
-    pub fn count(&self) -> Extent {
-        self.folded(0)
-    }
-
-    /// The one dimension that may not be 1, if there is no other.
-    pub fn vector_axis(&self) -> Option<usize> {
-        let mut long = self.extents().enumerate().filter(|(_, extent)| *extent != Extent::ONE);
-        let first = long.next().map_or(1, |(axis, _)| axis);
-        long.next().is_none().then_some(first)
-    }
-
-    pub fn join(&self, other: &Self) -> Self {
-        if self.is_blank() || other.is_blank() {
-            return if self.is_blank() { other } else { self }.clone().or_blank(true);
-        }
-        let (one, another) = (self.filled(), other.filled());
-        let extents = (0..self.rank().max(other.rank())).map(|axis| one.extent(axis).join(another.extent(axis)));
-        Self::new(extents).or_blank(self.or_blank || other.or_blank)
-    }
-}
-
 impl Part {
     pub fn is_literal(&self) -> bool {
         !matches!(self.at, Use::Var(_) | Use::Undefined)
@@ -270,8 +120,38 @@ impl Part {
 
 impl Number {
     pub fn new(class: Class, shape: Shape, real: Part) -> Self {
-        let certainty = Certainty::Sure;
-        Self { class, certainty, shape, real, imaginary: None, made_complex: None, items: None, text: None }
+        let classes = class.into();
+        Self { classes, tag: None, shape, real, imaginary: None, made_complex: None, items: None, text: None }
+    }
+
+    /// What is known of it, for the rules.
+    pub fn fact(&self) -> Fact {
+        let (complexity, range) = if self.imaginary.is_some() {
+            (Complexity::Complex, Range::ANY)
+        } else {
+            (Complexity::Real, self.real.range)
+        };
+        Fact { classes: self.classes(), complexity, range, shape: self.shape.clone(), ..Fact::NOTHING }
+    }
+
+    /// The same for its real parts, taken as doubles.
+    pub fn real_fact(&self) -> Fact {
+        Fact::real(Class::Double, self.shape.clone(), self.real.range)
+    }
+
+    /// Of several, the last.
+    pub fn class(&self) -> Class {
+        self.classes.last().unwrap_or(Class::Double)
+    }
+
+    /// Those that it may have when it is read.
+    pub fn classes(&self) -> Classes {
+        if self.is_new() { Class::Double.into() } else { self.classes }
+    }
+
+    /// Whether nothing has given it a class yet.
+    pub fn is_new(&self) -> bool {
+        self.classes.is_empty()
     }
 
     pub fn scalar(class: Class, real: Part) -> Self {
@@ -295,19 +175,19 @@ impl Number {
         match &self.items {
             _ if self.imaginary.is_some() => None,
             _ if self.is_scalar() => Some(vec![self.real.clone()]),
-            _ if self.shape.count().most == 0 => Some(Vec::new()),
+            _ if self.shape.is_empty() => Some(Vec::new()),
             items => items.as_deref().map(<[Part]>::to_vec),
         }
     }
 
     pub fn with_class(&self, class: Class) -> Self {
         let is_text = matches!(class, Class::Char | Class::String);
-        Self { class, certainty: Certainty::Sure, text: self.text.clone().filter(|_| is_text), ..self.clone() }
+        Self { classes: class.into(), tag: None, text: self.text.clone().filter(|_| is_text), ..self.clone() }
     }
 
     /// Another array of the same class.
     pub fn with_parts(&self, shape: Shape, real: Part, imaginary: Option<Part>) -> Self {
-        Self { certainty: self.certainty.clone(), imaginary, ..Self::new(self.class, shape, real) }
+        Self { classes: self.classes, tag: self.tag.clone(), imaginary, ..Self::new(Class::Double, shape, real) }
     }
 
     /// Changes the real and imaginary parts, and then the scalars that describe them.
@@ -315,13 +195,8 @@ impl Number {
         let (real, imaginary) =
             (change(&self.shape, &self.real), self.imaginary.as_ref().map(|it| change(&self.shape, it)));
         let made_complex = self.made_complex.as_ref().map(|flag| change(&Shape::SCALAR, flag));
-        let certainty = match &self.certainty {
-            Certainty::Tagged(tag) => {
-                Certainty::Tagged(Tag { code: change(&Shape::SCALAR, &tag.code), ..**tag }.into())
-            }
-            other => other.clone(),
-        };
-        Self { real, imaginary, made_complex, certainty, ..self.clone() }
+        let tag = self.tag.as_ref().map(|tag| Tag { code: change(&Shape::SCALAR, &tag.code), ..**tag }.into());
+        Self { real, imaginary, made_complex, tag, ..self.clone() }
     }
 }
 
@@ -417,12 +292,13 @@ impl Value {
 
     /// Whether it is `[]`.
     pub fn is_blank(&self) -> bool {
-        self.as_number().is_some_and(|number| number.classes() == Class::Double.into() && number.shape.is_blank())
+        self.as_number()
+            .is_some_and(|number| number.classes() == Class::Double.into() && number.shape.is_zero_by_zero())
     }
 
     pub fn class(&self) -> Class {
         match self {
-            Self::Number(number) => number.class,
+            Self::Number(number) => number.class(),
             Self::Struct(_) => Class::Struct,
             Self::List(list) => list.class,
             Self::Packed(class, _) => *class,

@@ -58,7 +58,8 @@ impl<'db> Lowerer<'db> {
     /// `None` if it cannot be told before the nest.
     fn fits(&mut self, reach: &Reach, region: &Loop, before: &[Value]) -> Lowering<Option<Value>> {
         let position = region.carried.iter().position(|carried| carried.variable == reach.variable);
-        let Some(array) = position.and_then(|at| before[at].as_number()).filter(|it| it.shape.count().most > 0) else {
+        let Some(array) = position.and_then(|at| before[at].as_number()).filter(|it| it.shape.numel().most() > 0)
+        else {
             return Ok(None);
         };
         let mut fits = Value::from(self.truth(true));

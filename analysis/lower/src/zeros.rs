@@ -3,11 +3,11 @@
 //! In double precision, a whole number that may be -0 is held as a float. A scalar such as `-k` also gets an integer
 //! twin, for the subscripts and sums that cannot tell the difference; whichever of the two is not used is dropped.
 
-use facts::Range;
+use facts::{Range, Shape};
 use pcode::{Op, Use};
 
 use super::Lowerer;
-use super::value::{Held, Part, Shape};
+use super::value::{Held, Part};
 
 impl Part {
     pub(super) fn may_be_negative_zero(&self) -> bool {

@@ -3,7 +3,7 @@
 use hir::body::BinaryOp;
 
 use super::{Env, class_fault, class_text, expanded};
-use crate::{Class, Classes, Complexity, Fact, Item, Progression, Range, Shape, Structure, Sym, Value};
+use crate::{Class, Classes, Complexity, Fact, Item, Progression, Range, Shape, Structure, Sym, Value, relations};
 
 /// The classes of `a + b` and its like. The operands are the first two.
 pub fn result_classes(env: &Env<'_>, operation: &str, a: &Fact, b: &Fact) -> Option<Classes> {
@@ -159,12 +159,18 @@ fn power_complexity(base: &Fact, exponent: &Fact) -> Complexity {
     }
 }
 
-fn range_of(op: BinaryOp, x: Range, y: Range) -> Range {
+/// The range of an element-wise operator on real numbers.
+pub fn range_of(op: BinaryOp, x: Range, y: Range) -> Range {
     match op {
         BinaryOp::Add => x.plus(y),
         BinaryOp::Subtract => x.minus(y),
         BinaryOp::Times => x.times(y),
         BinaryOp::RightDivide => x.over(y),
+        BinaryOp::And | BinaryOp::Or => {
+            let (decides, [x, y]) = (Some(op == BinaryOp::Or), [x, y].map(Range::is_true));
+            Range::truth(if x == decides || y == decides { decides } else { x.and(y) })
+        }
+        _ if op.is_comparison() => Range::truth(relations::decided(op, x, y, Range::ANY)),
         _ => x.power(y),
     }
 }

@@ -94,7 +94,7 @@ fn constant(classes: Classes, start: f64, step: f64, limit: f64) -> Fact {
         None => Range::new(start.min(limit), start.max(limit), start == start.trunc() && step == step.trunc(), false),
     };
     let fact = Fact::real(classes, Shape::row(count), range);
-    match run.filter(|_| fact.shape.columns().bounds().0 > 1) {
+    match run.filter(|_| fact.shape.columns().least() > 1) {
         Some(run) => fact.with_value(Value::Progression(run.into())),
         None => fact,
     }

@@ -71,7 +71,7 @@ pub fn concatenate(env: &Env<'_>, axis: usize, parts: &[(usize, &Part)]) -> Opti
     check_fields(env, &parts)?;
     let mut shape = joined_shape(env, axis, &parts, classes)?;
     if may_vanish {
-        shape = Shape::EMPTY.join(&shape).knowing(axis.min(1), &shape.dim(axis.min(1)).clone());
+        shape = shape.or_empty().knowing(axis.min(1), &shape.dim(axis.min(1)).clone());
     }
     let filled = || parts.iter().map(|(_, part)| &part.fact).filter(|fact| !fact.shape.is_empty());
     let complexity = filled().map(|fact| fact.complexity).max().unwrap_or(Complexity::Real);
@@ -119,8 +119,9 @@ fn check_fields(env: &Env<'_>, parts: &[(usize, &Part)]) -> Option<()> {
     }
 }
 
-fn joined_classes(left: Classes, right: Classes) -> Classes {
-    let rank = |class: Class| match class {
+/// A concatenation has the class of the first part for which this is greatest.
+pub fn precedence(class: Class) -> u8 {
+    match class {
         Class::Logical => 0,
         Class::Double => 1,
         Class::Single => 2,
@@ -129,7 +130,10 @@ fn joined_classes(left: Classes, right: Classes) -> Classes {
         Class::Handle | Class::Struct => 5,
         Class::Cell => 6,
         _ => 7,
-    };
+    }
+}
+
+fn joined_classes(left: Classes, right: Classes) -> Classes {
     if left == right && left.only().is_some() {
         return left;
     }
@@ -137,7 +141,7 @@ fn joined_classes(left: Classes, right: Classes) -> Classes {
     pairs.fold(Classes::NONE, |all, (a, b)| match (a, b) {
         // The two disagree here, and neither is certain.
         (Class::Cell, Class::String) | (Class::String, Class::Cell) => all | a | b,
-        _ => all | if rank(b) > rank(a) { b } else { a },
+        _ => all | if precedence(b) > precedence(a) { b } else { a },
     })
 }
 
@@ -153,7 +157,7 @@ fn as_element_of(env: &Env<'_>, part: &Part, classes: Classes) -> Option<Part> {
     let fact = match () {
         () if is_sure && is_boxed => Fact::cell_row(vec![fact.clone()]),
         () if is_sure && fact.is(Class::Char) && fact.shape.is_row() => Fact::of(Class::String, Shape::SCALAR),
-        () => Fact::of(classes, fact.shape.join(&Shape::SCALAR).join(&Shape::EMPTY)),
+        () => Fact::of(classes, fact.shape.join(&Shape::SCALAR).or_empty()),
     };
     Some(Part { fact, count: count.clone() })
 }
@@ -220,16 +224,16 @@ fn joined_shape(env: &Env<'_>, axis: usize, parts: &[(usize, &Part)], classes: C
     }
     let shape = section.with_dim(axis, length.clone());
     let is_solid_anywhere = present.iter().any(|(_, part)| is_solid(part));
-    let may_be_blank = !is_solid_anywhere && present.iter().all(|(_, part)| part.fact.shape.is_optional());
+    let may_be_empty = !is_solid_anywhere && present.iter().all(|(_, part)| part.fact.shape.is_optional());
     let is_uniform = present.iter().all(|(_, part)| across(part) == section && is_exact(&section));
     Some(match () {
-        () if may_be_blank && axis < 2 => Shape::EMPTY.join(&shape).knowing(axis, &length),
+        () if may_be_empty && axis < 2 => shape.or_empty().knowing(axis, &length),
         () if is_solid_anywhere
-            || is_uniform && !may_be_blank
-            || !present.iter().any(|(_, part)| env.assumed.may_be_empty(&across(part))) && !may_be_blank =>
+            || is_uniform && !may_be_empty
+            || !present.iter().any(|(_, part)| env.assumed.may_be_empty(&across(part))) && !may_be_empty =>
         {
             shape
         }
-        () => shape.map(&mut Dim::up_to).join(&Shape::EMPTY),
+        () => shape.map(&mut Dim::up_to).or_empty(),
     })
 }

@@ -129,9 +129,9 @@ fn missing_field<T>(env: &Env<'_>, fields: &Fields, name: &str) -> Option<T> {
 }
 
 /// An array that may not exist yet is stored into as `[]` is, but takes any class.
-pub fn or_blank(array: Fact) -> Fact {
+pub fn or_new(array: Fact) -> Fact {
     if array.may_be_unset && !array.shape.is_optional() {
-        Fact { shape: Shape::EMPTY.join(&array.shape), ..array }
+        Fact { shape: array.shape.or_empty(), ..array }
     } else {
         array
     }
@@ -140,9 +140,9 @@ pub fn or_blank(array: Fact) -> Fact {
 /// The part at `step` as it stands before a store into it: unset where it may not exist yet.
 pub fn part_to_store_in(env: &Env<'_>, array: &Fact, step: &Step) -> Fact {
     let quiet = Env { fault: None.into(), needs: Vec::new().into(), ..*env };
-    let is_blank = !array.has_value() || array.shape.is_empty() && !array.may_be(Class::Struct | Class::Object);
+    let is_empty = !array.has_value() || array.shape.is_empty() && !array.may_be(Class::Struct | Class::Object);
     let selected = match step {
-        _ if is_blank => return Fact::UNSET,
+        _ if is_empty => return Fact::UNSET,
         Step::Field(name) => match array.fields().zip(name.as_ref()).filter(|_| !array.may_be(Class::Object)) {
             Some((fields, name)) => match fields.get(name) {
                 Some(field) => {
@@ -182,8 +182,8 @@ pub fn part_to_store_in(env: &Env<'_>, array: &Fact, step: &Step) -> Fact {
 
 /// An element of a struct array that may be past its end, where each field is `[]`.
 fn new_element(array: &Fact) -> Fact {
-    let blank = |field: &Fact| if array.shape.is_empty() { Fact::empty() } else { field.join(&Fact::empty()) };
-    Fact::of(Class::Struct, Shape::SCALAR).with_value(array.value.map_parts(&mut |field| blank(field)))
+    let empty = |field: &Fact| if array.shape.is_empty() { Fact::empty() } else { field.join(&Fact::empty()) };
+    Fact::of(Class::Struct, Shape::SCALAR).with_value(array.value.map_parts(&mut |field| empty(field)))
 }
 
 /// `array` after `source` is stored at `path`, or the part there is deleted; and whether the path is proved in range.
@@ -196,7 +196,7 @@ pub fn store(
     takes_list: bool,
 ) -> Option<(Fact, bool)> {
     let [step, rest @ ..] = path else { return Some((source?.clone(), true)) };
-    let array = &or_blank(array.clone());
+    let array = &or_new(array.clone());
     if array.may_be(Class::Object) {
         return None;
     }
@@ -207,7 +207,7 @@ pub fn store(
         let stored = base::with_stack(|| store(env, &part_to_store_in(env, array, step), rest, source, takes_list));
         Some(stored.map_or_else(Fact::unknown, |(part, _)| part))
     };
-    let may_be_blank = !array.has_value() || env.assumed.may_be_empty(&array.shape);
+    let may_be_empty = !array.has_value() || env.assumed.may_be_empty(&array.shape);
     let known_array = |classes: Classes| Fact {
         may_be_unset: false,
         ..if array.may_be(classes) { Fact { classes, ..array.clone() } } else { Fact::of(classes, array.shape.clone()) }
@@ -221,13 +221,13 @@ pub fn store(
             let element = inner().filter(|element| element.is(Class::Struct))?;
             store_elements(env, &known_array(Class::Struct.into()), subscripts, &element.rearranged(Shape::SCALAR))
         }
-        Step::Brace(_) if !may_be_blank && !array.may_be(Class::Cell | Class::String) => {
+        Step::Brace(_) if !may_be_empty && !array.may_be(Class::Cell | Class::String) => {
             brace_fault(env, array, "store into")
         }
         Step::Brace(Some(subscripts)) if !array.may_be(Class::String) => {
             store_elements(env, &known_array(Class::Cell.into()), subscripts, &Fact::cell_row(vec![inner()?]))
         }
-        Step::Field(_) if !may_be_blank && !array.may_be(Class::Struct) => {
+        Step::Field(_) if !may_be_empty && !array.may_be(Class::Struct) => {
             // A number may be the handle of a figure or of a Java object, whose properties can be set so.
             (!array.is_scalar() || !array.is(Class::Double)).then_some(())?;
             env.fail(class_fault(format!("cannot give a field to a {}", class_text(array))).at([0]))

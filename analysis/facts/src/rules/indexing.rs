@@ -5,33 +5,32 @@ use super::subscripts::Subscript;
 use crate::budgets::MOST_CELLS;
 use crate::{Class, Classes, Dim, Fact, Item, Shape, Value};
 
-/// The size that each of `count` subscripts ranges over.
-pub fn extents(shape: &Shape, count: usize) -> Vec<Dim> {
-    match count {
-        1 => vec![shape.numel()],
-        _ => (0..count).map(|axis| if axis + 1 == count { shape.folded(axis) } else { shape.dim(axis) }).collect(),
-    }
-}
-
 /// Returns the selection, and whether every subscript is proved to be in range.
 pub fn index(env: &Env<'_>, array: &Fact, subscripts: &[Fact]) -> Option<(Fact, bool)> {
     let subscripts: Vec<Subscript<'_>> = subscripts.iter().map(Subscript::of).collect();
-    let extents = extents(&array.shape, subscripts.len());
+    let extents = array.shape.extents(subscripts.len());
     let is_in_range = check(env, array, &subscripts, &extents)?;
     if !array.is(Classes::ARRAY) {
         return None;
     }
-    let shape = match subscripts[..] {
-        [] => return Some((array.clone(), true)),
-        [only] => linear_shape(env, &array.shape, only),
-        _ => Shape::new(subscripts.iter().zip(&extents).map(|(subscript, extent)| subscript.count(extent))),
-    };
+    let shape = indexed_shape(env, &array.shape, &subscripts);
     let picked = match subscripts[..] {
+        [] => array.clone(),
         [Subscript::All] => array.reshaped(shape),
         _ if array.is_scalar() && shape.is_scalar() => array.clone(),
         _ => picked(array, array.rearranged(shape), &subscripts, &extents),
     };
     Some((picked, is_in_range))
+}
+
+/// The shape of what `subscripts` select, if they are in range.
+pub fn indexed_shape(env: &Env<'_>, array: &Shape, subscripts: &[Subscript<'_>]) -> Shape {
+    let count =
+        |(axis, subscript): (usize, &Subscript<'_>)| subscript.count(&array.extent(axis, axis + 1 == subscripts.len()));
+    match *subscripts {
+        [only] => linear_shape(env, array, only),
+        _ => Shape::new(subscripts.iter().enumerate().map(count)),
+    }
 }
 
 /// Reports a subscript that is certain to be out of range, and returns whether none can be.
@@ -88,7 +87,9 @@ fn linear_shape(env: &Env<'_>, array: &Shape, subscript: Subscript<'_>) -> Shape
     // A scalar has no orientation to keep. That cannot show if the positions are distinct and there is at least one.
     let scalar_shows = env.assumed.may_be_scalar(array)
         && !(is_distinct && (!env.assumed.may_be(&count, 0) || count == array.numel()));
-    let is_oriented = filled.is_vector() && own.filled().is_vector() && !scalar_shows && !array.is_optional();
+    // Nor has `[]`, from which only nothing can be picked.
+    let empty_shows = array.is_optional() && env.assumed.may_be(&count, 0);
+    let is_oriented = filled.is_vector() && own.filled().is_vector() && !scalar_shows && !empty_shows;
     let mut cases = if is_oriented { Vec::new() } else { vec![own.clone()] };
     if own.is_optional() {
         cases.push(Shape::EMPTY);
@@ -120,8 +121,8 @@ pub fn found_shape(env: &Env<'_>, mask: &Shape, count: &Dim) -> Shape {
         () if mask.is_matrix() => row.join(&column),
         () => return Shape::any(),
     };
-    let may_give_blank = env.assumed.may_be_scalar(mask) || env.assumed.may_be_zero_by_zero(mask);
-    if may_give_blank && env.assumed.may_be(count, 0) { Shape::EMPTY.join(&shape) } else { shape }
+    let may_give_empty = env.assumed.may_be_scalar(mask) || env.assumed.may_be_zero_by_zero(mask);
+    if may_give_empty && env.assumed.may_be(count, 0) { shape.or_empty() } else { shape }
 }
 
 /// The column-major offsets that constant subscripts select.

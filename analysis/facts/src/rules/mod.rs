@@ -15,15 +15,20 @@ mod subscripts;
 pub mod with_loops;
 
 use std::cell::RefCell;
+use std::sync::LazyLock;
 
+pub use arithmetic::{range_of, result_classes};
 use base::Code;
 pub use builtins::{call, classes_tested_by, converted};
 pub use colon::colon;
-pub use concatenation::{Part, brackets};
-pub use containers::{Results, Selected, Step, or_blank, part_to_store_in, select, store};
+pub use concatenation::{Part, brackets, concatenate, precedence};
+pub use containers::{Results, Selected, Step, or_new, part_to_store_in, select, store};
 pub use expansion::{check_same_sizes, declared_shape, expanded};
-use hir::body::ValueId;
+use hir::body::{Body, ValueId};
+pub use indexing::indexed_shape;
 pub use operators::{binary, check_truth_values, matches, unary};
+pub use storing::grown_shape;
+pub use subscripts::Subscript;
 
 use crate::{Assumptions, Atom, Dim, Fact, Names, Progression, Sym};
 
@@ -122,6 +127,23 @@ impl Span {
 }
 
 impl Env<'_> {
+    /// For compiled code, where facts have no symbols and no operand is an object.
+    pub fn compiled() -> Self {
+        static NOWHERE: LazyLock<(Body, Assumptions)> = LazyLock::new(Default::default);
+        let (body, assumed) = &*NOWHERE;
+        Self {
+            assumed,
+            names: Names { body, facts: &[] },
+            spans: &Vec::new,
+            may_be_overloaded: false,
+            is_compiling: true,
+            is_script: false,
+            is_optimistic: false,
+            fault: None.into(),
+            needs: Vec::new().into(),
+        }
+    }
+
     /// Reports a fault, unless an object may give the operation another meaning.
     fn fail<T>(&self, fault: Fault) -> Option<T> {
         if !self.may_be_overloaded {

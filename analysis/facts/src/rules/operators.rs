@@ -2,9 +2,9 @@
 
 use hir::body::{BinaryOp, UnaryOp};
 
-use super::arithmetic::{check_numbers, elementwise, paired, result_classes, text_shape};
+use super::arithmetic::{check_numbers, elementwise, paired, range_of, result_classes, text_shape};
 use super::{Env, Repair, counted, expanded, size_fault};
-use crate::{Class, Classes, Complexity, Dim, Fact, Item, Range, Shape, Structure, Sym, Value};
+use crate::{Class, Classes, Complexity, Dim, Fact, Item, Range, Shape, Structure, Sym, Value, relations};
 
 pub fn unary(env: &Env<'_>, op: UnaryOp, operand: &Fact) -> Option<Fact> {
     match op {
@@ -59,11 +59,7 @@ pub fn binary(env: &Env<'_>, op: BinaryOp, a: &Fact, b: &Fact) -> Option<Fact> {
         BinaryOp::MatrixPower => matrix_power(env, a, b),
         BinaryOp::And | BinaryOp::Or => {
             check_numbers(env, symbol, [a, b])?;
-            let decides = Some(op == BinaryOp::Or);
-            let combine = |x: Range, y: Range| {
-                let [x, y] = [x, y].map(Range::is_true);
-                Range::truth(if x == decides || y == decides { decides } else { x.and(y) })
-            };
+            let combine = |x: Range, y: Range| range_of(op, x, y);
             let all =
                 Fact::real(logical_unless_object([a, b]), expanded(env, symbol, a, b)?, combine(a.range, b.range));
             Some(paired(a, b, all, |x, y| Item { range: combine(x.range, y.range), sym: None }))
@@ -111,21 +107,7 @@ fn decided(env: &Env<'_>, op: BinaryOp, a: &Item, b: &Item) -> Option<bool> {
     let (x, y) = (a.range, b.range);
     let is_exact = |sym: &Sym| sym.is_whole() && x.is_finite() && y.is_finite();
     let gap = a.sym.as_ref().zip(b.sym.as_ref()).and_then(|(a, b)| a.minus(b).filter(|_| is_exact(a) && is_exact(b)));
-    let gap = gap.map_or(Range::ANY, |gap| env.assumed.range(&gap));
-    let may_be_less = x.min < y.max && gap.min < 0.0;
-    let may_be_equal = x.meet(y).has_numbers() && gap.admits(0.0);
-    let may_be_greater = x.max > y.min && gap.max > 0.0;
-    let cases = [may_be_less, may_be_equal, may_be_greater, x.nan || y.nan];
-    let holds = match op {
-        BinaryOp::Less => [true, false, false, false],
-        BinaryOp::LessEqual => [true, true, false, false],
-        BinaryOp::Greater => [false, false, true, false],
-        BinaryOp::GreaterEqual => [false, true, true, false],
-        BinaryOp::Equal => [false, true, false, false],
-        _ => [true, false, true, true],
-    };
-    let may_give = |truth: bool| cases.iter().zip(holds).any(|(&is_possible, holds)| is_possible && holds == truth);
-    (may_give(true) != may_give(false)).then(|| may_give(true))
+    relations::decided(op, x, y, gap.map_or(Range::ANY, |gap| env.assumed.range(&gap)))
 }
 
 fn product(env: &Env<'_>, a: &Fact, b: &Fact) -> Option<Fact> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::indexing::{check, extents, offsets};
+use super::indexing::{check, offsets};
 use super::subscripts::Subscript;
 use super::{Env, class_fault, class_text, size_fault};
 use crate::budgets::MOST_ITEMS;
@@ -11,7 +11,7 @@ use crate::{Class, Classes, Dim, Fact, Fields, Item, Range, Shape, Value};
 /// `array(subscripts) = source`. Also returns whether the array is proved to hold every subscript already.
 pub fn store_elements(env: &Env<'_>, array: &Fact, subscripts: &[Fact], source: &Fact) -> Option<(Fact, bool)> {
     let subscripts: Vec<Subscript<'_>> = subscripts.iter().map(Subscript::of).collect();
-    let extents = extents(&array.shape, subscripts.len());
+    let extents = array.shape.extents(subscripts.len());
     if subscripts.is_empty()
         || array.may_be(Class::Object)
         || (source.may_be(Class::Object) && env.assumed.may_be_empty(&array.shape))
@@ -28,35 +28,42 @@ pub fn store_elements(env: &Env<'_>, array: &Fact, subscripts: &[Fact], source: 
     } else {
         source.shape.clone()
     };
-    let takes_source_sizes = subscripts.len() > 1
-        && subscripts.iter().any(|subscript| subscript.is_all())
-        && env.assumed.may_be_zero_by_zero(&array.shape);
+    let takes_source_sizes = takes_source_sizes(env, &array.shape, &subscripts);
     if !takes_source_sizes {
         check_sizes(env, &subscripts, &extents, &source_shape)?;
     }
-    let shape = match subscripts[..] {
-        _ if takes_source_sizes => shape_from_blank(env, &array.shape, &subscripts, &source_shape),
-        _ if is_in_range => array.shape.clone(),
-        [only] if array.shape.dims().filter(|dim| env.assumed.bounds(dim).0 > 1).count() > 1 => {
-            // A matrix has no one direction to grow in.
-            only.check_inside(env, &array.shape, &extents[0], "element")?;
-            array.shape.clone()
-        }
-        [only] => linearly_grown(env, &array.shape, only),
-        _ => grown(env, &array.shape, &subscripts, &extents),
-    };
+    if let ([only], false, true) = (&subscripts[..], is_in_range, is_matrix(env, &array.shape)) {
+        only.check_inside(env, &array.shape, &extents[0], "element")?;
+    }
+    let shape = grown_shape(env, &array.shape, &subscripts, &source_shape).unwrap_or_else(|| array.shape.clone());
     let appends = || matches!(subscripts[..], [only] if only.stays_below(env, &extents[0].plus(&Dim::ONE)));
     let is_padded = !is_in_range && shape != array.shape && !appends();
     let range = array.range.join(source.range).join(if is_padded { Range::ZERO } else { Range::NONE });
     let fact = Fact::numeric(classes, shape, array.complexity.max(source.complexity), range);
-    let value = stored_value(
-        array,
-        source,
-        &fact,
-        offsets(&subscripts, &self::extents(&fact.shape, subscripts.len())),
-        is_padded,
-    );
+    let value =
+        stored_value(array, source, &fact, offsets(&subscripts, &fact.shape.extents(subscripts.len())), is_padded);
     Some((fact.with_value(value), is_in_range && !takes_source_sizes))
+}
+
+/// The shape of an array after a store at `subscripts`, unless it is certain not to grow.
+pub fn grown_shape(env: &Env<'_>, shape: &Shape, subscripts: &[Subscript<'_>], source: &Shape) -> Option<Shape> {
+    let extents = shape.extents(subscripts.len());
+    match *subscripts {
+        _ if takes_source_sizes(env, shape, subscripts) => Some(shape_from_empty(env, shape, subscripts, source)),
+        _ if subscripts.iter().zip(&extents).all(|(subscript, extent)| subscript.stays_below(env, extent)) => None,
+        [_] if is_matrix(env, shape) => None,
+        [only] => Some(linearly_grown(env, shape, only)),
+        _ => Some(grown(env, shape, subscripts, &extents)),
+    }
+}
+
+fn takes_source_sizes(env: &Env<'_>, shape: &Shape, subscripts: &[Subscript<'_>]) -> bool {
+    subscripts.len() > 1 && subscripts.iter().any(|it| it.is_all()) && env.assumed.may_be_zero_by_zero(shape)
+}
+
+/// Whether it is long in two directions, so that one subscript gives it none to grow in.
+fn is_matrix(env: &Env<'_>, shape: &Shape) -> bool {
+    shape.dims().filter(|dim| env.assumed.bounds(dim).0 > 1).count() > 1
 }
 
 /// MATLAB converts the source to the array's class. Octave converts both as concatenation would.
@@ -65,10 +72,10 @@ fn stored_classes(env: &Env<'_>, array: &Fact, source: &Fact) -> Option<Classes>
         return Some(source.classes);
     }
     let containers = Class::Cell | Class::Struct | Class::Handle;
-    let may_be_blank = env.assumed.may_be_empty(&array.shape);
+    let may_be_empty = env.assumed.may_be_empty(&array.shape);
     if array.is(Classes::ARITHMETIC)
         && source.is(containers)
-        && !may_be_blank
+        && !may_be_empty
         && !env.is_octave()
         && !env.assumed.may_be_empty(&source.shape)
     {
@@ -78,9 +85,9 @@ fn stored_classes(env: &Env<'_>, array: &Fact, source: &Fact) -> Option<Classes>
         );
     }
     let pair = |own: Class, given: Class| match own {
-        Class::Double if may_be_blank && !Classes::ARITHMETIC.contains(given) => Classes::of(given),
+        Class::Double if may_be_empty && !Classes::ARITHMETIC.contains(given) => Classes::of(given),
         _ if env.is_compiling || own == given || own.is_integer() || !Classes::ARITHMETIC.contains(own) => own.into(),
-        _ if may_be_blank && given != Class::Double
+        _ if may_be_empty && given != Class::Double
             || given.is_integer()
             || given == Class::Single
             || own == Class::Logical
@@ -90,7 +97,7 @@ fn stored_classes(env: &Env<'_>, array: &Fact, source: &Fact) -> Option<Classes>
         }
         _ => own.into(),
     };
-    let given = if may_be_blank { source.classes } else { source.classes & Classes::ARITHMETIC };
+    let given = if may_be_empty { source.classes } else { source.classes & Classes::ARITHMETIC };
     let pairs = array.classes.iter().flat_map(|own| given.iter().map(move |given| (own, given)));
     let classes = pairs.fold(Classes::NONE, |all, (own, given)| all | pair(own, given));
     Some(
@@ -136,27 +143,24 @@ fn linearly_grown(env: &Env<'_>, shape: &Shape, subscript: Subscript<'_>) -> Sha
     let may_be_column = env.assumed.may_be(filled.columns(), 1) && env.assumed.bounds(filled.rows()).1 > 1;
     let may_be_row = env.assumed.bounds(filled.rows()).0 <= 1 || shape.is_optional();
     let may_stay = !env.assumed.is_larger(&length, &count);
-    let grown = match () {
-        () if length == count && count.sym().is_some() => return shape.clone(),
-        () if !shape.is_matrix() && env.assumed.may_be(shape.rows(), 1) && env.assumed.may_be(shape.columns(), 1) => {
-            return Shape::any();
-        }
-        () if filled.is_row() || shape.is_zero_by_zero() => Shape::row(length.clone()),
-        () if filled.is_column() && !may_be_row => Shape::column(length.clone()),
-        () => {
-            let cases = [(may_be_row, Shape::row(length.clone())), (may_be_column, Shape::column(length.clone()))];
-            let cases = cases.into_iter().filter_map(|(is_possible, case)| is_possible.then_some(case));
-            return cases
-                .chain((may_stay || !may_be_row && !may_be_column).then(|| shape.clone()))
-                .reduce(|all, case| all.join(&case))
-                .unwrap_or_else(Shape::any);
-        }
-    };
-    if env.assumed.may_be(&length, 0) && env.assumed.may_be_zero_by_zero(shape) {
-        Shape::EMPTY.join(&grown)
-    } else {
-        grown
+    if length == count && count.sym().is_some() {
+        return shape.clone();
+    } else if !shape.is_matrix() && env.assumed.may_be(shape.rows(), 1) && env.assumed.may_be(shape.columns(), 1) {
+        return Shape::any();
     }
+    let grown = if filled.is_row() || shape.is_zero_by_zero() {
+        Shape::row(length.clone())
+    } else if filled.is_column() && !may_be_row {
+        Shape::column(length.clone())
+    } else {
+        let cases = [(may_be_row, Shape::row(length.clone())), (may_be_column, Shape::column(length.clone()))];
+        let cases = cases.into_iter().filter_map(|(is_possible, case)| is_possible.then_some(case));
+        return cases
+            .chain((may_stay || !may_be_row && !may_be_column).then(|| shape.clone()))
+            .reduce(|all, case| all.join(&case))
+            .unwrap_or_else(Shape::any);
+    };
+    if env.assumed.may_be(&length, 0) && env.assumed.may_be_zero_by_zero(shape) { grown.or_empty() } else { grown }
 }
 
 fn grown(env: &Env<'_>, shape: &Shape, subscripts: &[Subscript<'_>], extents: &[Dim]) -> Shape {
@@ -170,7 +174,7 @@ fn grown(env: &Env<'_>, shape: &Shape, subscripts: &[Subscript<'_>], extents: &[
 }
 
 /// On `[]`, a colon takes its size from the source.
-fn shape_from_blank(env: &Env<'_>, shape: &Shape, subscripts: &[Subscript<'_>], source: &Shape) -> Shape {
+fn shape_from_empty(env: &Env<'_>, shape: &Shape, subscripts: &[Subscript<'_>], source: &Shape) -> Shape {
     let colons = subscripts.iter().filter(|subscript| subscript.is_all()).count();
     let others_are_single = subscripts.iter().all(|subscript| subscript.is_all() || subscript.count(&Dim::ANY).is(1));
     let mut colon = 0;
@@ -268,7 +272,7 @@ fn merged_fields(old: &Fields, new: &Fields, was_empty: bool, is_padded: bool) -
 /// `array(subscripts) = []`.
 pub fn delete(env: &Env<'_>, array: &Fact, subscripts: &[Fact]) -> Option<Fact> {
     let subscripts: Vec<Subscript<'_>> = subscripts.iter().map(Subscript::of).collect();
-    let extents = extents(&array.shape, subscripts.len());
+    let extents = array.shape.extents(subscripts.len());
     array.is(Classes::ARRAY).then_some(())?;
     let remaining = |subscript: Subscript<'_>, extent: &Dim| {
         let count = subscript.count(extent);
@@ -277,7 +281,7 @@ pub fn delete(env: &Env<'_>, array: &Fact, subscripts: &[Fact]) -> Option<Fact> 
                 let distinct = offsets(&[subscript], std::slice::from_ref(extent))
                     .map(|all| all.into_iter().collect::<std::collections::BTreeSet<_>>().len());
                 extent.less(&distinct.map_or_else(
-                    || Dim::between(count.bounds().0.min(1), count.bounds().1),
+                    || Dim::between(count.least().min(1), count.most()),
                     |distinct| Dim::of(distinct as u64),
                 ))
             }

@@ -82,7 +82,7 @@ impl<'a> Subscript<'a> {
 
     pub fn stays_below(self, env: &Env<'_>, extent: &Dim) -> bool {
         let fits = |range: Range, sym: Option<&Sym>| {
-            range.max <= extent.bounds().0 as f64
+            range.max <= extent.least() as f64
                 || sym.zip(extent.sym()).is_some_and(|(sym, extent)| env.assumed.exceeds(extent, sym, 0))
                 || range.max <= env.assumed.bounds(extent).0 as f64
         };
@@ -127,7 +127,7 @@ impl<'a> Subscript<'a> {
             min: self.ends(env).map_or(0.0, |[_, most]| most.range.min).min(reach.range().max).max(reach.range().min),
             ..reach.range()
         };
-        Dim::or_within(exact, || extent.range().larger(if reach.bounds().0 == 0 { reach.range() } else { range }))
+        Dim::or_within(exact, || extent.range().larger(if reach.least() == 0 { reach.range() } else { range }))
     }
 
     /// Reports a position that is certain to be below 1 or fractional. `operand` is its place among the operands.
@@ -172,7 +172,7 @@ impl<'a> Subscript<'a> {
         if env.assumed.may_be_empty(&positions.shape) {
             return Some(());
         }
-        let limit = extent.sym().cloned().unwrap_or_else(|| Sym::of(extent.bounds().1 as i64));
+        let limit = extent.sym().cloned().unwrap_or_else(|| Sym::of(extent.most() as i64));
         let excess = most.sym.as_ref().and_then(|sym| sym.minus(&limit));
         let (when, late) = match most.range.min > env.assumed.bounds(extent).1 as f64 && most.range.has_numbers() {
             true => (String::new(), None),

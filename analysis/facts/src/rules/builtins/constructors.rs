@@ -60,7 +60,7 @@ pub const RULES: Family = &[
     ("primes", |call| {
         one(Fact::real(
             call.only()?.classes,
-            Shape::row(Dim::ANY).join(&Shape::EMPTY),
+            Shape::row(Dim::ANY).or_empty(),
             Range::whole(2.0, call.only()?.range.max),
         ))
     }),
@@ -160,7 +160,7 @@ fn grid(call: &Call<'_>) -> Option<Vec<Fact>> {
     let shape = Shape::new(dims);
     // With an empty axis, MATLAB's `meshgrid` gives 0×0.
     let shape = if is_mesh && call.env.assumed.may_be_empty(&shape) && !call.env.is_compiling {
-        Shape::EMPTY.join(&shape)
+        shape.or_empty()
     } else {
         shape
     };

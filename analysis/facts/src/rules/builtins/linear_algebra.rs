@@ -35,7 +35,7 @@ pub const RULES: Family = &[
         let x = call.arg(0)?;
         Some(vec![
             floats(&call.args[..1], x.shape.clone()),
-            counts(Shape::row(x.shape.rows().up_to()).join(&Shape::EMPTY), 1, x.shape.columns()),
+            counts(Shape::row(x.shape.rows().up_to()).or_empty(), 1, x.shape.columns()),
         ])
     }),
     ("linsolve lsqminnorm lscov", |call| {
@@ -89,7 +89,7 @@ fn measure(call: &Call<'_>) -> Option<Vec<Fact>> {
     let x = call.arg(0)?;
     check_numbers(call.env, call.name, [x])?;
     let is_tame = call.name == "norm" && call.args.len() == 1 && x.is_real() && !x.range.nan;
-    let most = x.range.magnitude().summed(1, x.shape.numel().bounds().1).padded(1e-6).max;
+    let most = x.range.magnitude().summed(1, x.shape.numel().most()).padded(1e-6).max;
     one(Fact::real(
         float_classes([x]),
         Shape::SCALAR,
@@ -210,9 +210,7 @@ fn eig(call: &Call<'_>) -> Option<Vec<Fact>> {
     let order = order(call, args.first()?)?;
     let has = |option: &str| names(&words, option);
     let values = |is_vector: bool| match is_vector {
-        true if call.env.assumed.may_be(&order, 0) => {
-            maybe_complex(call, Shape::column(order.clone()).join(&Shape::EMPTY))
-        }
+        true if call.env.assumed.may_be(&order, 0) => maybe_complex(call, Shape::column(order.clone()).or_empty()),
         true => maybe_complex(call, Shape::column(order.clone())),
         false => maybe_complex(call, Shape::square(order.clone())).with_structure(Structure::Diagonal),
     };

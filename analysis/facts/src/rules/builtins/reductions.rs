@@ -92,7 +92,7 @@ pub const RULES: Family = &[
             if !call.env.assumed.may_be_scalar(&values.shape) {
                 call.same_count(0, 1)?;
             }
-            let shape = Shape::column(Dim::within(places.range.join(Range::ZERO))).join(&Shape::EMPTY);
+            let shape = Shape::column(Dim::within(places.range.join(Range::ZERO))).or_empty();
             one(floats(&call.args[1..2], shape))
         }
         [_, values, size]
@@ -125,11 +125,11 @@ fn reduced<'a>(call: &'a Call<'_>, at: usize) -> Option<(&'a Fact, Shape, Dim)> 
         None => Dim::ANY,
     };
     // `sum([])` is the scalar 0, though reducing the first dimension would give 1×0.
-    let blank = if dim.is_none() { Shape::SCALAR } else { call.along(&Shape::EMPTY, dim, |_| Dim::ONE) };
+    let empty = if dim.is_none() { Shape::SCALAR } else { call.along(&Shape::EMPTY, dim, |_| Dim::ONE) };
     let shape = match () {
-        () if x.shape.is_zero_by_zero() => blank,
+        () if x.shape.is_zero_by_zero() => empty,
         () if call.env.assumed.may_be_zero_by_zero(&x.shape) && (dim.is_none() || x.shape.is_optional()) => {
-            shape.join(&blank)
+            shape.join(&empty)
         }
         () => shape,
     };
@@ -195,7 +195,7 @@ fn running_total(call: &Call<'_>) -> Option<Vec<Fact>> {
         summed_classes(call, x),
         x.shape.clone(),
         x.complexity,
-        accumulated(call, x, 1, x.shape.numel().bounds().1),
+        accumulated(call, x, 1, x.shape.numel().most()),
     ))
 }
 
@@ -265,7 +265,7 @@ fn extreme(call: &Call<'_>) -> Option<Vec<Fact>> {
             .along(&x.shape, call.arg(2).filter(|dim| dim.text().is_none()), |dim| dim.smaller(&Dim::ONE).loosened());
         shape = if x.shape.is_zero_by_zero() && call.args.len() == 1 { Shape::EMPTY } else { kept };
         if call.env.assumed.may_be_zero_by_zero(&x.shape) || call.args.iter().any(|word| word.text() == Some("all")) {
-            shape = Shape::EMPTY.join(&shape).join(&if call.args.len() > 1 { Shape::SCALAR } else { Shape::EMPTY });
+            shape = shape.or_empty().join(&if call.args.len() > 1 { Shape::SCALAR } else { Shape::EMPTY });
         }
     }
     let classes = if x.is(Class::Logical) { x.classes } else { numeric_classes(x) | (x.classes & Class::Logical) };
@@ -300,7 +300,7 @@ fn diff(call: &Call<'_>) -> Option<Vec<Fact>> {
             let may_run_out = axes.iter().any(|&axis| call.env.assumed.bounds(&x.shape.dim(axis)).0 as f64 <= order);
             match () {
                 () if may_run_out && order > 1.0 && !x.shape.is_vector() => x.shape.map(&mut Dim::up_to),
-                () if may_run_out => Shape::EMPTY.join(&shape),
+                () if may_run_out => shape.or_empty(),
                 () => shape,
             }
         }

@@ -7,9 +7,7 @@ use crate::{Class, Classes, Dim, Fact, Shape};
 
 pub const RULES: Family = &[
     ("find", find),
-    ("nonzeros", |call| {
-        one(call.only()?.rearranged(Shape::column(call.only()?.shape.numel().up_to()).join(&Shape::EMPTY)))
-    }),
+    ("nonzeros", |call| one(call.only()?.rearranged(Shape::column(call.only()?.shape.numel().up_to()).or_empty()))),
     ("sort", |call| {
         let x = call.arg(0)?;
         let longest = x.shape.dims().chain([x.shape.rest()]).fold(Dim::ONE, |longest, dim| longest.larger(dim));
@@ -20,11 +18,7 @@ pub const RULES: Family = &[
         let order = Shape::column(x.shape.rows().clone());
         Some(vec![
             x.rearranged(x.shape.clone()),
-            counts(
-                if call.env.assumed.may_be_empty(&x.shape) { order.join(&Shape::EMPTY) } else { order },
-                1,
-                x.shape.rows(),
-            ),
+            counts(if call.env.assumed.may_be_empty(&x.shape) { order.or_empty() } else { order }, 1, x.shape.rows()),
         ])
     }),
     ("maxk mink", |call| {
@@ -40,7 +34,7 @@ pub const RULES: Family = &[
         let most = if is_merged { a.shape.numel().plus(&b.shape.numel()) } else { a.shape.numel() }.up_to();
         let is_row = a.shape.is_row() && b.shape.is_row();
         let shape = if is_row {
-            Shape::row(most).join(&Shape::EMPTY)
+            Shape::row(most).or_empty()
         } else {
             Shape::matrix(most.join(&Dim::ONE), most.join(&Dim::ONE))
         };

@@ -52,7 +52,7 @@ pub const RULES: Family = &[
         let rounded = || Dim::between(length.range.min.round() as u64, length.range.max.round() as u64);
         let may_round = !length.range.whole && length.range.has_numbers() && length.range.is_finite();
         let shape = Shape::column(if may_round { rounded() } else { call.dim(length) });
-        let shape = if length.range.min < 1.0 && !call.env.is_compiling { Shape::EMPTY.join(&shape) } else { shape };
+        let shape = if length.range.min < 1.0 && !call.env.is_compiling { shape.or_empty() } else { shape };
         one(Fact::real(if is_single { Class::Single } else { Class::Double }, shape, Range::real(-0.001, 1.001)))
     }),
     ("upsample", |call| {
@@ -112,7 +112,7 @@ pub const RULES: Family = &[
     ("polyder", |call| {
         one(floats(
             call.args,
-            Shape::row(Dim::between(1, call.only().filter(|p| p.shape.is_row())?.shape.numel().bounds().1.max(1))),
+            Shape::row(Dim::between(1, call.only().filter(|p| p.shape.is_row())?.shape.numel().most().max(1))),
         ))
     }),
     ("poly", |call| {
@@ -121,7 +121,7 @@ pub const RULES: Family = &[
         one(floats(call.args, Shape::row(if x.range.is_finite() { degree } else { degree.up_to() }.plus(&Dim::ONE))))
     }),
     ("roots", |call| {
-        let shape = Shape::column(call.only()?.shape.numel().less(&Dim::ONE).up_to()).join(&Shape::EMPTY);
+        let shape = Shape::column(call.only()?.shape.numel().less(&Dim::ONE).up_to()).or_empty();
         one(Fact::numeric(float_classes(call.args), shape, complexity(call.args).max(Complexity::Either), Range::ANY))
     }),
     ("interp1 spline pchip", interpolate),
@@ -158,7 +158,7 @@ fn transform(call: &Call<'_>) -> Option<Vec<Fact>> {
 fn convolved(signal: &Dim, kernel: &Dim, part: Option<&str>) -> Option<Dim> {
     Some(match part.unwrap_or("full") {
         "same" => signal.clone(),
-        "full" if signal.bounds().0 > 0 && kernel.bounds().0 > 0 => signal.plus(kernel).less(&Dim::ONE),
+        "full" if signal.least() > 0 && kernel.least() > 0 => signal.plus(kernel).less(&Dim::ONE),
         "full" => signal.plus(kernel).less(&Dim::ONE).larger(signal).larger(kernel),
         "valid" => signal.less(&kernel.less(&Dim::ONE)),
         _ => return None,
@@ -166,7 +166,7 @@ fn convolved(signal: &Dim, kernel: &Dim, part: Option<&str>) -> Option<Dim> {
 }
 
 fn products(a: &Fact, b: &Fact, shape: Shape) -> Fact {
-    let terms = a.shape.numel().smaller(&b.shape.numel()).bounds().1;
+    let terms = a.shape.numel().smaller(&b.shape.numel()).most();
     Fact::numeric(
         float_classes([a, b]),
         shape,

@@ -23,7 +23,7 @@ pub const RULES: Family = &[
     ("isequal isequaln", is_equal),
     ("sub2ind", |call| {
         let array = call.shape(&call.args[..1]);
-        let (total, extents) = (array.numel(), super::super::indexing::extents(&array, call.args.len() - 1));
+        let (total, extents) = (array.numel(), array.extents(call.args.len() - 1));
         let subscripts: Vec<Subscript<'_>> = call.args[1..].iter().map(Subscript::of).collect();
         if subscripts.len() > 1 && !call.env.may_be_overloaded {
             super::super::indexing::check(call.env, &Fact::of(Class::Double, array), &subscripts, &extents)?;
@@ -52,7 +52,7 @@ fn size(call: &Call<'_>) -> Option<Vec<Fact>> {
     let (array, axes) = call.args.split_first()?;
     let shape = &array.shape;
     let dims: Vec<Dim> = match axes {
-        [] if call.outputs > 1 => super::super::indexing::extents(shape, call.outputs),
+        [] if call.outputs > 1 => shape.extents(call.outputs),
         [] if shape.rank().is_some()
             && (shape.is_matrix() || !call.env.assumed.may_be(&shape.dim(shape.listed() - 1), 1)) =>
         {

@@ -44,7 +44,7 @@ pub const RULES: Family = &[
 
 /// A row of characters, or `''`.
 pub(super) fn some_text() -> Fact {
-    Fact::of(Class::Char, Shape::row(Dim::ANY).join(&Shape::EMPTY))
+    Fact::of(Class::Char, Shape::row(Dim::ANY).or_empty())
 }
 
 fn open_struct() -> Fact {

@@ -1,8 +1,6 @@
-use hir::body::Body;
 use library::catalogue;
 
 use super::*;
-use crate::{Assumptions, Names};
 
 #[test]
 fn each_rule_is_for_a_built_in_that_the_catalogue_has() {
@@ -22,24 +20,12 @@ fn no_rule_panics_on_arguments_that_make_no_sense() {
         Fact::cell_row(vec![]),
         Fact::of(Class::Double, Shape::new([2, 3, 4].map(Dim::of))),
     ];
-    let (body, assumed) = (Body::default(), Assumptions::default());
     for builtin in catalogue::all().filter(|builtin| TABLE.contains_key(builtin.name)) {
         for seed in 0..400usize {
             let args: Vec<Fact> = (0..seed % 5)
                 .map(|place| samples[(seed / 5 * (place * 2 + 1) / (place * 3 + 1) + place) % samples.len()].clone())
                 .collect();
-            let names = Names { body: &body, facts: &[] };
-            let env = Env {
-                assumed: &assumed,
-                names,
-                spans: &Vec::new,
-                may_be_overloaded: false,
-                is_compiling: false,
-                is_script: false,
-                is_optimistic: false,
-                fault: None.into(),
-                needs: Vec::new().into(),
-            };
+            let env = Env { is_compiling: seed % 2 == 0, ..Env::compiled() };
             assert_eq!(call(&env, builtin, Some(&args), seed % 4).len(), (seed % 4).max(1));
         }
     }

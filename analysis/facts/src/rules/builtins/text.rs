@@ -26,7 +26,7 @@ pub const RULES: Family = &[
             if call.only()?.range.min > 0.0 || call.env.is_compiling {
                 Shape::row(call.dim(call.only()?))
             } else {
-                Shape::row(call.dim(call.only()?)).join(&Shape::EMPTY)
+                Shape::row(call.dim(call.only()?)).or_empty()
             },
         ))
     }),
@@ -38,7 +38,7 @@ pub const RULES: Family = &[
             Class::String => one(Fact::of(Class::String, Shape::SCALAR)),
             _ => one(Fact::of(
                 Class::Char,
-                if has_own_text || call.env.is_compiling { printed } else { printed.join(&Shape::EMPTY) },
+                if has_own_text || call.env.is_compiling { printed } else { printed.or_empty() },
             )),
         }
     }),
@@ -65,10 +65,7 @@ pub const RULES: Family = &[
     }),
     ("strtrim deblank strrep regexprep", |call| {
         let x = call.arg(0).filter(|_| call.args.iter().all(|arg| arg.is(Class::Char)))?;
-        one(Fact::of(
-            Class::Char,
-            if x.shape.is_row() { Shape::row(Dim::ANY).join(&Shape::EMPTY) } else { Shape::any() },
-        ))
+        one(Fact::of(Class::Char, if x.shape.is_row() { Shape::row(Dim::ANY).or_empty() } else { Shape::any() }))
     }),
     ("strcat fullfile", |call| {
         call.args.iter().all(|arg| arg.is(Class::Char)).then(|| vec![Fact::of(Class::Char, Shape::MATRIX)])
@@ -88,7 +85,7 @@ pub const RULES: Family = &[
     }),
     ("strfind", |call| {
         one(counts(
-            Shape::row(Dim::ANY).join(&Shape::EMPTY),
+            Shape::row(Dim::ANY).or_empty(),
             1,
             &call.arg(0).filter(|x| x.is(Classes::ARITHMETIC) && call.args.len() == 2)?.shape.numel(),
         ))
@@ -99,8 +96,7 @@ pub const RULES: Family = &[
     ("regexp regexpi", regexp),
     ("sscanf", |call| {
         let reads_only_numbers = !call.arg(1)?.text()?.contains(['s', 'c', '[', 'l']) && call.args.len() == 2;
-        reads_only_numbers
-            .then(|| vec![Fact::real(Class::Double, Shape::column(Dim::ANY).join(&Shape::EMPTY), Range::ANY)])
+        reads_only_numbers.then(|| vec![Fact::real(Class::Double, Shape::column(Dim::ANY).or_empty(), Range::ANY)])
     }),
     ("str2func", |_| one(Fact::of(Class::Handle, Shape::SCALAR))),
     ("strsplit", |call| {
@@ -132,7 +128,7 @@ fn regexp(call: &Call<'_>) -> Option<Vec<Fact>> {
         && call.args.len() == 2 + words.len())
     .then_some(())?;
     let is_once = words.iter().any(|word| word == "once");
-    let some = Shape::row(Dim::between(0, if is_once { 1 } else { u64::MAX })).join(&Shape::EMPTY);
+    let some = Shape::row(Dim::between(0, if is_once { 1 } else { u64::MAX })).or_empty();
     let selectors = ["start", "end", "match", "split", "tokens", "names", "tokenextents"];
     one(match words.iter().map(String::as_str).find(|word| selectors.contains(word)) {
         None | Some("start" | "end") => counts(some, 0, &Dim::ANY),
