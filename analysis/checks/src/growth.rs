@@ -10,11 +10,10 @@ use hir::body::{
     BinaryOp, Body, Carried, Loop, LoopKind, Op, Selector, Storage, ValueId, VariableId, body, loops_around, loops_in,
 };
 use infer::{Context, Inference, infer};
+use library::catalogue::{self, Builtin};
 use rustc_hash::FxHashSet;
 
 use crate::budgets::{LARGEST_BOUND, LARGEST_SLICE};
-
-const PURE: [&str; 9] = ["floor", "ceil", "round", "fix", "abs", "mod", "rem", "min", "max"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grown {
@@ -189,7 +188,9 @@ impl<'a> Search<'a> {
             Op::Assign { shown, .. } => !shown,
             Op::Number(_) | Op::Unary(..) | Op::Binary(..) => true,
             Op::ShortCircuit { .. } => matches!(repeated.kind, LoopKind::While { condition, .. } if value <= condition),
-            Op::Call(call) => PURE.contains(&call.name.as_str()) && self.inference.callee(value).is_none(),
+            Op::Call(call) => {
+                catalogue::find(&call.name).is_some_and(Builtin::never_fails) && self.inference.callee(value).is_none()
+            }
             _ => false,
         };
         let cannot_overflow = !fact.range.whole || fact.range.magnitude().max < f64::from(i32::MAX);

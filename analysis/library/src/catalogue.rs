@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use crate::Declaration;
+
 macro_rules! tables {
     ($($topic:literal)*) => { [$(($topic, include_str!(concat!("../catalogue/", $topic, ".tsv")))),*] };
 }
@@ -17,7 +19,7 @@ const TABLES: [(&str, &str); 10] =
 static BUILTINS: LazyLock<FxHashMap<&'static str, Builtin>> = LazyLock::new(|| {
     let lines = TABLES.iter().flat_map(|(topic, table)| table.lines().map(move |line| (*topic, line)));
     let listed = lines.filter_map(|(topic, line)| Builtin::listed(topic, line));
-    listed.chain(crate::all().filter_map(Builtin::declared)).map(|builtin| (builtin.name, builtin)).collect()
+    listed.chain(crate::all().filter_map(Builtin::of_file)).map(|builtin| (builtin.name, builtin)).collect()
 });
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -28,8 +30,7 @@ pub struct Builtin {
     pub help: &'static str,
     pub arity: Arity,
     forms: &'static str,
-    /// The class and size of each output, as `rules::builtins::described` reads them.
-    pub returns: &'static str,
+    declarations: Vec<Declaration>,
 }
 
 /// The bounds over all of a built-in's forms; `usize::MAX` where a list is open.
@@ -59,16 +60,17 @@ impl Builtin {
     fn listed(topic: &'static str, line: &'static str) -> Option<Self> {
         let mut columns = line.split('\t');
         let name = columns.next().filter(|name| !name.starts_with('#'))?;
-        Some(Self::new(name, topic, [columns.next()?, columns.next()?, columns.next()?]))
+        let required = ["forms", "returns", "help"].into_iter().zip(columns.by_ref().take(3)).collect();
+        Self::new(name, topic, [required, Vec::from_iter(columns.filter_map(crate::declaration))].concat())
     }
 
-    fn declared(function: crate::Function) -> Option<Self> {
-        let columns =
-            [function.declared("forms")?, function.declared("returns").unwrap_or("-"), function.declared("help")?];
-        Some(Self::new(function.name(), function.declared("topic").unwrap_or(function.topic()), columns))
+    fn of_file(function: crate::Function) -> Option<Self> {
+        Self::new(function.name(), function.topic(), crate::declarations(function.text()).collect())
     }
 
-    fn new(name: &'static str, topic: &'static str, [forms, returns, help]: [&'static str; 3]) -> Self {
+    fn new(name: &'static str, topic: &'static str, declarations: Vec<Declaration>) -> Option<Self> {
+        let declared = |key| rest_of(&declarations, key);
+        let (forms, help, topic) = (declared("forms")?, declared("help")?, declared("topic").unwrap_or(topic));
         let most = |list: &[&str]| if list.last() == Some(&"...") { usize::MAX } else { list.len() };
         let mut arity = Arity { least_inputs: usize::MAX, most_inputs: 0, most_outputs: 0 };
         for form in forms.split(" | ").map(Form::read) {
@@ -76,13 +78,22 @@ impl Builtin {
             arity.most_inputs = arity.most_inputs.max(most(&form.inputs));
             arity.most_outputs = arity.most_outputs.max(most(&form.outputs));
         }
-        Self { name, topic, help, arity, forms, returns }
+        Some(Self { name, topic, help, arity, forms, declarations })
+    }
+
+    /// The rest of its declaration `%#key ...`.
+    pub fn declared(&self, key: &str) -> Option<&'static str> {
+        rest_of(&self.declarations, key)
     }
 
     /// The call forms, the commonest first.
     pub fn forms(&self) -> impl Iterator<Item = Form> {
         self.forms.split(" | ").map(Form::read)
     }
+}
+
+fn rest_of(declarations: &[Declaration], key: &str) -> Option<&'static str> {
+    declarations.iter().find(|(known, _)| *known == key).map(|(_, rest)| *rest)
 }
 
 impl Form {

@@ -4,7 +4,9 @@
 //! body of one in `elementwise` or `kernels` takes scalars, and is applied to each element.
 
 pub mod catalogue;
+pub mod natives;
 pub mod options;
+pub mod traits;
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -23,19 +25,6 @@ static PARSED: LazyLock<Vec<OnceLock<Parsed>>> = LazyLock::new(|| FILES.iter().m
 static OPTIONS: LazyLock<Vec<Option<Declared>>> =
     LazyLock::new(|| FILES.iter().map(|file| Declared::read(file.2)).collect());
 
-static NATIVES: LazyLock<Vec<Native>> = LazyLock::new(|| {
-    let document = roxmltree::Document::parse(include_str!("../native.xml"));
-    let native = |node: roxmltree::Node| {
-        let inputs = node.attribute("inputs")?.parse().ok();
-        Some(Native {
-            name: node.attribute("name")?.into(),
-            inputs,
-            has_effect: node.attribute("effect") == Some("true"),
-        })
-    };
-    document.iter().flat_map(roxmltree::Document::descendants).filter_map(native).collect()
-});
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Function {
     /// Its place among `all`.
@@ -44,17 +33,16 @@ pub struct Function {
     pub position: usize,
 }
 
-pub struct Native {
-    pub name: SmolStr,
-    /// `None` for any number.
-    pub inputs: Option<usize>,
-    pub has_effect: bool,
+/// The key and the rest of `%#key ...`.
+type Declaration = (&'static str, &'static str);
+
+fn declaration(line: &'static str) -> Option<Declaration> {
+    line.strip_prefix("%#")?.split_once(' ')
 }
 
-/// The key and the rest of each line `%#key ...` among the comments under a file's first line.
-fn declarations(text: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let comments = text.lines().skip(1).take_while(|line| line.starts_with('%'));
-    comments.filter_map(|line| line.strip_prefix("%#")?.split_once(' '))
+/// Those among the comments under a file's first line.
+fn declarations(text: &'static str) -> impl Iterator<Item = Declaration> {
+    text.lines().skip(1).take_while(|line| line.starts_with('%')).filter_map(declaration)
 }
 
 /// A function that a program may call.
@@ -68,22 +56,6 @@ pub fn find_any(name: &str) -> Option<Function> {
 
 pub fn all() -> impl Iterator<Item = Function> {
     (0..FILES.len()).map(|file| Function { file, position: 0 })
-}
-
-/// The native that `__name` calls.
-pub fn native(name: &str) -> Option<&'static Native> {
-    NATIVES.iter().find(|native| native.name == name)
-}
-
-/// What to write in place of a built-in that the library lacks.
-pub fn alternative(name: &str) -> &'static str {
-    match name {
-        "eval" | "evalin" | "evalc" | "assignin" | "run" => "write the code itself",
-        "load" | "imread" | "input" | "csvread" | "readmatrix" => "pass the data as an argument, with `%#matile args`",
-        "save" | "imwrite" | "csvwrite" | "writematrix" => "return the data as an output, or print it",
-        "sparse" | "speye" | "spdiags" | "spalloc" => "use a full matrix",
-        _ => "write it as a function of your own, which takes the built-in's place",
-    }
 }
 
 impl Function {
@@ -123,7 +95,7 @@ impl Function {
     }
 
     /// The rest of its file's line `%#key ...`.
-    pub(crate) fn declared(self, key: &str) -> Option<&'static str> {
+    fn declared(self, key: &str) -> Option<&'static str> {
         declarations(self.text()).find_map(|(known, rest)| (known == key && self.position == 0).then_some(rest))
     }
 

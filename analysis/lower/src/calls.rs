@@ -9,7 +9,8 @@ use hir::body::{self, Body, BodyKind, Storage, ValueId};
 use hir::items::{FunctionId, Owner};
 use hir::resolve::{Resolution, resolve};
 use infer::{Context, infer};
-use library::catalogue;
+use library::catalogue::{self, Builtin};
+use library::traits::Domain;
 use smol_str::SmolStr;
 
 use super::value::{Number, Target, Value};
@@ -88,7 +89,7 @@ impl<'db> Lowerer<'db> {
         let mut arguments = self.spread(&call.arguments);
         let target = self.target_named(&call.name);
         if let (Target::Builtin(name), Some(first)) = (&target, arguments.first_mut())
-            && matches!(name.as_str(), "sqrt" | "log" | "log2" | "log10" | "power")
+            && (name == "power" || is_complex_below_zero(name))
         {
             *first = self.complex_if_inferred(first.clone(), id);
         }
@@ -110,7 +111,7 @@ impl<'db> Lowerer<'db> {
             Callee::Library(function, _) => function.find_near(name).map(|found| Callee::Library(found, 0)),
             Callee::User(from) => match resolve(self.db, from, name) {
                 Resolution::Function(function) => Some(Callee::User(function)),
-                Resolution::Class(_) | Resolution::Opaque => return Target::Builtin(format!("{name} ").into()),
+                Resolution::Class(_) | Resolution::Opaque => return Target::Opaque(name.into()),
                 Resolution::Builtin(_) | Resolution::NotFound => None,
             },
         };
@@ -154,6 +155,10 @@ impl<'db> Lowerer<'db> {
             }
             Target::Function(callee) => callee.clone(),
             Target::Builtin(name) => return self.builtin(name, arguments, wanted, site),
+            Target::Opaque(name) => {
+                let message = format!("`{name}` is a class, a MEX file or one of several files of that name");
+                return self.refuse(message, "call a plain function");
+            }
         };
         let context = self.frame.facts.zip(site).and_then(|(facts, site)| facts.callee(site));
         let context =
@@ -187,13 +192,13 @@ impl<'db> Lowerer<'db> {
             let callee = Callee::Library(function, 0);
             return self.invoke(Invocation { callee, captures: Vec::new(), arguments, wanted, context: None }, site);
         }
-        let (shown, known) = (name.trim_end(), catalogue::find(name));
-        match known {
+        match catalogue::find(name) {
+            Some(builtin) if builtin.compiles_to_nothing() && wanted == 0 => Ok(Vec::new()),
             Some(_) if is_graphics(name) && (wanted == 0 || site.is_some_and(|site| self.is_unused(site))) => {
                 self.skipped.entry(name.to_string()).or_insert_with(|| self.place.clone());
                 Ok(vec![self.blank().into(); wanted])
             }
-            Some(_) => self.refuse(format!("the built-in `{name}` cannot be compiled"), library::alternative(name)),
+            Some(builtin) => self.refuse(format!("the built-in `{name}` cannot be compiled"), builtin.alternative()),
             None if let Some(caller) = self.outermost_built_in() => self.refuse(
                 format!("`{caller}` cannot be compiled for these arguments"),
                 "see its forms in docs/library.md",
@@ -202,10 +207,6 @@ impl<'db> Lowerer<'db> {
             None if name.starts_with("__") => {
                 self.refuse(format!("no intrinsic `{name}` takes these arguments"), "see the intrinsics in docs/mpp.md")
             }
-            None if shown != name => self.refuse(
-                format!("`{shown}` is a class, a MEX file or one of several files of that name"),
-                "call a plain function",
-            ),
             None => self.refuse(
                 format!("there is no function `{name}` to compile"),
                 "put its file beside this one, or add its folder to `paths` in matile.toml",
@@ -222,16 +223,18 @@ impl<'db> Lowerer<'db> {
         wanted: usize,
         site: Option<ValueId>,
     ) -> Lowering<Vec<Value>> {
-        let seen = |argument: &Value| match name {
-            "size" | "numel" | "length" | "ndims" | "isempty" | "isscalar" | "__size" | "__count" => {
-                argument.as_double_among(Classes::ARITHMETIC)
-            }
-            "fprintf" | "sprintf" | "printf" | "error" | "warning" | "__print" | "__format" | "__raise" => {
-                argument.ignoring_blank().as_double_among(Classes::NUMERIC | Class::Logical)
-            }
-            "any" | "all" | "nnz" | "double" | "logical" => argument.as_double_among(Classes::NUMERIC | Class::Logical),
-            "sum" | "mean" | "abs" | "mod" => argument.as_double_among(Class::Double | Class::Logical),
-            _ => argument.clone(),
+        // An intrinsic treats classes as the built-in that is made of it does.
+        let like = catalogue::find(match name {
+            "__size" | "__count" => "size",
+            "__print" | "__format" | "__raise" => "sprintf",
+            other => other,
+        });
+        let takes = |kind: &str| like.is_some_and(|builtin| builtin.takes_as_double(kind));
+        let kinds = [("numeric", Classes::NUMERIC), ("logical", Class::Logical.into()), ("char", Class::Char.into())];
+        let alike =
+            kinds.iter().filter(|(kind, _)| takes(kind)).fold(Class::Double.into(), |all: Classes, it| all | it.1);
+        let seen = |argument: &Value| {
+            if takes("empty") { argument.ignoring_blank() } else { argument.clone() }.as_double_among(alike)
         };
         let mut counts = Vec::new();
         self.for_each_combination(&arguments.iter().map(seen).collect::<Vec<_>>(), &mut |this, arguments| {
@@ -307,12 +310,6 @@ impl<'db> Lowerer<'db> {
             Callee::Library(function, 0) => {
                 let is_elementwise = function.is_elementwise();
                 let is_string = |value: &Value| value.class() == Class::String;
-                if function.name() == "strcat" && call.arguments.iter().any(is_string) {
-                    let empty = self.text("").with_class(Class::String).into();
-                    let joined =
-                        call.arguments.iter().try_fold(empty, |all, next| self.binary(body::BinaryOp::Add, &all, next));
-                    return Ok(vec![joined?]);
-                }
                 let gives_strings = function.gives_strings_for_one() && call.arguments.first().is_some_and(is_string);
                 for argument in call.arguments.iter_mut().skip(function.arguments_kept_as_strings()) {
                     if let Some(string) = argument.as_number().filter(|number| number.class() == Class::String) {
@@ -464,7 +461,10 @@ impl<'db> Lowerer<'db> {
     }
 }
 
-/// `hist` draws when it is asked for no output.
 fn is_graphics(name: &str) -> bool {
-    name == "hist" || catalogue::find(name).is_some_and(|builtin| builtin.topic == "graphics")
+    catalogue::find(name).is_some_and(Builtin::draws)
+}
+
+fn is_complex_below_zero(name: &str) -> bool {
+    catalogue::find(name).and_then(Builtin::curve).is_some_and(|curve| matches!(curve.domain, Domain::Real(0.0, _)))
 }

@@ -102,7 +102,7 @@ fn drop_trivial_phis(body: &mut pcode::Block, variables: &[Variable]) -> bool {
 fn drop_dead(body: &mut pcode::Block, variables: &[Variable]) {
     let is_root = |inst: &Inst| match &inst.op {
         Op::Call(_) | Op::GetArguments | Op::Index => true,
-        Op::Native(name) => library::native(name).is_some_and(|native| native.has_effect),
+        Op::Native(name) => library::natives::find(name).is_some_and(|native| native.has_effect),
         Op::Phi | Op::Alloc | Op::Colon | Op::Move => false,
         op => {
             op.is_jump()

@@ -33,9 +33,6 @@ impl Lowerer<'_> {
                 let changed = if name == "lower" { known.to_lowercase() } else { known.to_uppercase() };
                 self.text(&changed).with_class(text.class()).into()
             }
-            ("clc" | "format" | "more" | "pause" | "import" | "fflush" | "pkg", _) if wanted == 0 => {
-                return Ok(Some(Vec::new()));
-            }
             ("feval", [function, rest @ ..]) => return self.call_value(function, rest, wanted, site).map(Some),
             // The body has already answered for its own variables.
             ("exist", [name, kind])

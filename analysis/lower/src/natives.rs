@@ -1,13 +1,19 @@
 //! The natives of `native.xml`: the bounds on what each pure one gives, and the calls that print.
 
-use facts::{Class, Dim, Range, Shape};
+use facts::rules::{self, Env};
+use facts::{Class, Dim, Fact, Range, Shape};
+use library::catalogue;
+use library::natives::Math;
 use pcode::{Op, Use};
 
 use super::value::{Held, Number, Part, Value};
 use super::{Lowerer, Lowering};
 
-/// The value of a pure native on constants, for those that are exact everywhere.
+/// The value of a pure native on constants.
 pub(super) fn folded(name: &str, values: &[f64]) -> Option<f64> {
+    if let Some(function) = Math::from_name(name) {
+        return Some(function.apply(values[0], values[values.len() - 1]));
+    }
     let integer = |value: f64| (value.fract() == 0.0 && value.abs() < 9e15).then_some(value as i64);
     Some(match (name, values) {
         ("floor", &[x]) => x.floor(),
@@ -17,13 +23,9 @@ pub(super) fn folded(name: &str, values: &[f64]) -> Option<f64> {
         ("whole", &[x]) => integer(x)? as f64,
         ("abs", &[x]) => x.abs(),
         ("not_nan", &[x]) if !x.is_nan() => x,
-        ("sqrt", &[x]) => x.sqrt(),
         ("narrow", &[x]) => f64::from(x as f32),
-        ("log2", &[x]) if x.log2().fract() == 0.0 => x.log2(),
         ("min", &[x, y]) => x.min(y),
         ("max", &[x, y]) => x.max(y),
-        ("pow", &[x, y]) if x.fract() == 0.0 && y.fract() == 0.0 => x.powf(y),
-        ("fmod", &[x, y]) => x % y,
         ("select", &[flag, yes, no]) => [yes, no][usize::from(flag == 0.0)],
         ("quotient", &[x, y]) => integer(x)?.checked_div(integer(y)?)? as f64,
         ("remainder", &[x, y]) => integer(x)?.checked_rem(integer(y)?)? as f64,
@@ -43,7 +45,7 @@ fn unsupported_conversion(template: &str) -> Option<String> {
 impl Lowerer<'_> {
     /// A call of `__name`.
     pub(super) fn native(&mut self, name: &str, arguments: &[Value]) -> Lowering<Option<Vec<Value>>> {
-        let Some(native) = library::native(name) else { return Ok(None) };
+        let Some(native) = library::natives::find(name) else { return Ok(None) };
         if native.inputs.is_some_and(|inputs| inputs != arguments.len())
             || native.inputs.is_none() && arguments.is_empty()
         {
@@ -153,71 +155,52 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn native_result(&self, name: &str, parts: &[Part]) -> (Held, Range) {
-        let (x, y) = (parts[0].range, parts[parts.len() - 1].range);
-        let rising = |function: fn(f64) -> f64| x.map(function, false).padded(1e-6);
-        let natural = x.meet(Range::real(0.0, f64::INFINITY)).or_nan(x.nan || x.min < 0.0);
-        let size = x.magnitude().max;
-        let integer = |low: f64, high: f64| (Held::Int, Range::whole(low, high).meet(Range::FINITE));
-        let range = match name {
-            "floor" => x.map(f64::floor, true),
-            "ceil" => x.map(f64::ceil, true),
-            "round" => x.map(f64::round, true),
-            "fix" => x.map(f64::trunc, true),
-            "abs" => x.magnitude(),
-            "min" => x.smaller(y),
-            "max" => x.larger(y),
-            "select" => parts[1].range.join(y),
-            "not_nan" => Range { nan: false, ..x },
-            "narrow" => return (Held::FloatWithoutNegativeZero, x.converted(Class::Single)),
-            "whole" => return integer(x.min, x.max),
-            "quotient" if y.min > 0.0 => return integer(x.over(y).min.trunc(), x.over(y).max.trunc()),
-            "quotient" => return integer(-size, size),
-            "remainder" => {
-                let most = size.min(y.magnitude().max - 1.0).max(0.0);
-                return integer(if x.min < 0.0 { -most } else { 0.0 }, if x.max > 0.0 { most } else { 0.0 });
-            }
-            "bitand" if x.min >= 0.0 && y.min >= 0.0 => return integer(0.0, x.max.min(y.max)),
-            "bitor" | "bitxor" if x.min >= 0.0 && y.min >= 0.0 => {
-                return integer(0.0, (x.max.max(y.max).max(1.0).log2().floor() + 1.0).exp2() - 1.0);
-            }
-            "shift_right" => return integer(x.min.min(0.0), x.max.max(0.0)),
-            "bitand" | "bitor" | "bitxor" | "shift_left" | "exact_plus" | "exact_minus" | "exact_times" => {
-                return integer(f64::NEG_INFINITY, f64::INFINITY);
-            }
-            "sqrt" => natural.map(f64::sqrt, false).padded(1e-6),
-            "exp" => rising(f64::exp),
-            "atan" => rising(f64::atan),
-            "tanh" => rising(f64::tanh),
-            "log" => natural.map(f64::ln, false).padded(1e-6),
-            "log2" => natural.map(f64::log2, false).padded(1e-6),
-            "log10" => natural.map(f64::log10, false).padded(1e-6),
-            "sin" | "cos" | "erf" => Range::real(-1.0, 1.0).or_nan(!x.is_finite()),
-            "hypot" => Range::real(0.0, f64::INFINITY).or_nan(x.nan || y.nan),
-            "pow" if x.min >= 0.0 || y.whole => x.power(y),
-            "fmod" => {
-                let most = size.min(y.magnitude().max);
-                Range::new(
-                    if x.min < 0.0 { -most } else { 0.0 },
-                    most,
-                    x.whole && y.whole,
-                    !x.is_finite() || y.nan || y.admits(0.0),
-                )
-            }
-            _ => Range::ANY,
-        };
-        let keeps_integers = matches!(name, "abs" | "min" | "max" | "select");
+        let range = native_range(name, &Vec::from_iter(parts.iter().map(|part| part.range)));
         let are_integers = parts[usize::from(name == "select")..].iter().all(|part| part.held == Held::Int);
-        let is_rounding = matches!(name, "floor" | "ceil" | "round" | "fix");
-        let is_integer = keeps_integers && are_integers || self.fits_word(range) && name != "pow";
-        (
-            if is_integer {
-                Held::Int
-            } else if is_rounding {
-                self.held_for(range)
-            } else {
-                Held::FloatWithoutNegativeZero
-            },
-            range,
-        )
+        let held = match name {
+            _ if library::natives::find(name).is_some_and(|native| native.gives_integer) => {
+                return (Held::Int, Range::whole(range.min, range.max).meet(Range::FINITE));
+            }
+            "abs" | "min" | "max" | "select" if are_integers => Held::Int,
+            "floor" | "ceil" | "round" | "fix" => self.held_for(range),
+            "narrow" | "pow" => Held::FloatWithoutNegativeZero,
+            _ if self.fits_word(range) => Held::Int,
+            _ => Held::FloatWithoutNegativeZero,
+        };
+        (held, range)
     }
+}
+
+fn native_range(name: &str, operands: &[Range]) -> Range {
+    let (x, y) = (operands[0], operands[operands.len() - 1]);
+    match name {
+        "select" => operands[1].join(y),
+        "not_nan" | "whole" => Range { nan: false, ..x },
+        "narrow" => x.converted(Class::Single),
+        "quotient" if y.min > 0.0 => x.over(y).map(f64::trunc, true),
+        "quotient" => x.magnitude().join(x.magnitude().negated()),
+        "shift_right" => x.join(Range::ZERO),
+        "remainder" | "fmod" => range_by_rule("rem", operands),
+        "pow" => range_by_rule("power", operands),
+        _ if Math::from_name(name).is_some() => with_room_for_singles(range_by_rule(name, operands)),
+        _ => range_by_rule(name, operands),
+    }
+}
+
+/// What the built-in of that name gives. Where that is complex, a native gives NaN.
+fn range_by_rule(name: &str, operands: &[Range]) -> Range {
+    let Some(builtin) = catalogue::find(name) else { return Range::ANY };
+    let (low, high) = builtin.curve().map_or((f64::NEG_INFINITY, f64::INFINITY), |curve| curve.domain.bounds());
+    let fact = |range: &Range| {
+        let inside = range.meet(Range::real(low, high)).or_nan(range.nan || range.min < low || range.max > high);
+        Fact::real(Class::Double, Shape::SCALAR, inside)
+    };
+    rules::call(&Env::compiled(), builtin, Some(&Vec::from_iter(operands.iter().map(fact))), 1)[0].range
+}
+
+/// A tile may compute in singles, which hold only the small whole bounds exactly.
+fn with_room_for_singles(range: Range) -> Range {
+    let padded = range.padded(1e-6);
+    let bound = |exact: f64, padded: f64| if exact.fract() == 0.0 && exact.abs() < 1e7 { exact } else { padded };
+    Range { min: bound(range.min, padded.min), max: bound(range.max, padded.max), ..padded }
 }

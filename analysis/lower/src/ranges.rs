@@ -2,6 +2,7 @@
 
 use facts::{Class, Fact, Range, rules};
 use hir::body::{self, BinaryOp, Body, LoopKind, Selector, ValueId};
+use library::catalogue::{self, Builtin};
 use pcode::Op;
 
 use super::value::{Held, Number, Value};
@@ -87,7 +88,8 @@ fn counts(body: &Body, range: ValueId) -> bool {
             body::Op::Index { selector, .. } if picks(selector) => return true,
             body::Op::Store { path, .. } if path.iter().any(picks) => return true,
             body::Op::Call(call)
-                if is_for_whole_numbers(&call.name) && call.arguments.iter().any(|it| derived.contains(it)) =>
+                if catalogue::find(&call.name).is_some_and(Builtin::takes_counts)
+                    && call.arguments.iter().any(|it| derived.contains(it)) =>
             {
                 return true;
             }
@@ -107,8 +109,4 @@ fn counts(body: &Body, range: ValueId) -> bool {
         derived.extend(is_derived.then_some(id));
     }
     derived.into_iter().any(is_looped_over)
-}
-
-fn is_for_whole_numbers(function: &str) -> bool {
-    matches!(function, "mod" | "rem" | "idivide" | "gcd" | "lcm") || function.starts_with("bit")
 }

@@ -47,6 +47,8 @@ pub(super) struct List {
 pub(super) enum Target {
     Function(Callee),
     Builtin(SmolStr),
+    /// A class, a MEX file, or one of several files of this name.
+    Opaque(SmolStr),
 }
 
 /// An array of numbers, logicals or characters.

@@ -4,6 +4,7 @@
 //! twin, for the subscripts and sums that cannot tell the difference; whichever of the two is not used is dropped.
 
 use facts::{Range, Shape};
+use library::natives::Math;
 use pcode::{Op, Use};
 
 use super::Lowerer;
@@ -45,14 +46,14 @@ pub(super) fn may_give_negative_zero(op: &Op, parts: &[Part]) -> bool {
         }
         Op::Pow | Op::PowElements => is_power_signed(),
         Op::Native(name) => match name.as_str() {
-            "floor" | "sqrt" | "min" | "max" | "not_nan" => parts.iter().any(Part::may_be_negative_zero),
+            "floor" | "min" | "max" | "not_nan" => parts.iter().any(Part::may_be_negative_zero),
             "select" => parts[1..].iter().any(Part::may_be_negative_zero),
             "ceil" | "round" | "fix" | "narrow" => left.may_vanish_from_below(),
-            "fmod" => left.may_have_minus_sign(),
             "pow" => is_power_signed(),
-            "sin" | "tan" | "asin" | "atan" | "sinh" | "tanh" | "asinh" | "atanh" | "erf" | "cbrt" | "expm1"
-            | "log1p" | "atan2" | "tgamma" => true,
-            _ => false,
+            _ => {
+                let keeps_sign = |function: Math| function.apply(-0.0, 1.0).is_sign_negative();
+                Math::from_name(name).is_some_and(keeps_sign) && left.may_have_minus_sign()
+            }
         },
         _ => false,
     }

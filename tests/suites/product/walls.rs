@@ -11,7 +11,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("pcode", &[]),
     ("loops", &[]),
     ("analysis/base", &["syntax", "salsa"]),
-    ("analysis/library", &["syntax"]),
+    ("analysis/library", &["syntax", "runtime"]),
     ("analysis/hir", &["syntax", "base", "library", "salsa"]),
     ("analysis/facts", &["base", "library", "hir"]),
     ("analysis/infer", &["syntax", "base", "library", "hir", "facts", "salsa"]),

@@ -6,17 +6,11 @@ use hir::body::{Construct, Op, Storage, ValueId, body};
 use hir::items::FunctionId;
 use hir::resolve::{Resolution, resolve};
 use library::catalogue::Builtin;
+use library::traits::Effect;
 use rustc_hash::FxHashSet;
 
 use super::model::Model;
 use crate::budgets::MOST_FUNCTIONS;
-
-const PRINTING: &[&str] = &["fprintf", "disp", "display", "printf", "puts", "fputs", "fwrite", "fdisp", "celldisp"];
-const RANDOM: &[&str] = &["rand", "randn", "randi", "randperm", "sprand", "sprandn"];
-const PURE_TOPICS: &[&str] = &["arrays", "maths", "linear_algebra", "signal", "text", "containers"];
-const IMPURE_IN_THOSE: &[&str] = &["rng", "RandStream", "remove", "freqz", "spectrogram", "pwelch", "periodogram"];
-const PURE_ELSEWHERE: &[&str] =
-    &["error", "assert", "nargin", "nargout", "narginchk", "validateattributes", "rows", "columns"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Outside {
@@ -94,11 +88,9 @@ impl Search<'_> {
 }
 
 fn of_builtin(builtin: &Builtin) -> Option<Outside> {
-    match builtin.name {
-        name if PRINTING.contains(&name) => Some(Outside::Output),
-        name if RANDOM.contains(&name) => Some(Outside::Random),
-        name if PURE_ELSEWHERE.contains(&name) || name.starts_with("matile.") => None,
-        name if PURE_TOPICS.contains(&builtin.topic) && !IMPURE_IN_THOSE.contains(&name) => None,
-        _ => Some(Outside::Unseen),
-    }
+    Some(match builtin.effect()? {
+        Effect::Output => Outside::Output,
+        Effect::Random => Outside::Random,
+        Effect::Other => Outside::Unseen,
+    })
 }

@@ -19,11 +19,9 @@ pub const RULES: Family = &[
             subject.is(Class::Cell | Class::Struct | Class::Handle).then_some(false)
         }))
     }),
-    ("isobject isjava", |call| {
-        one(Fact::truth((!call.only()?.may_be(Class::Object | Class::String)).then_some(false)))
-    }),
+    ("isobject", |call| one(Fact::truth((!call.only()?.may_be(Class::Object | Class::String)).then_some(false)))),
     ("iscellstr", |call| one(Fact::truth((!call.only()?.may_be(Class::Cell)).then_some(false)))),
-    ("full gather", |call| one(call.only()?.clone())),
+    ("full", |call| one(call.only()?.clone())),
     ("intmax intmin", integer_limit),
     ("realmax realmin flintmax eps", float_limit),
 ];

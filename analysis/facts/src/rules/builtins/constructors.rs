@@ -8,17 +8,17 @@ pub const RULES: Family = &[
     ("ones", |call| filled(call, 0, Class::Double, Range::of(1.0))),
     ("true", |call| filled(call, 0, Class::Logical, Range::of(1.0))),
     ("false", |call| filled(call, 0, Class::Logical, Range::ZERO)),
-    ("NaN nan", |call| filled(call, 0, Class::Double, Range::of(f64::NAN))),
-    ("Inf inf", |call| filled(call, 0, Class::Double, Range::of(f64::INFINITY))),
+    ("NaN", |call| filled(call, 0, Class::Double, Range::of(f64::NAN))),
+    ("Inf", |call| filled(call, 0, Class::Double, Range::of(f64::INFINITY))),
     ("pi", |call| filled(call, 0, Class::Double, Range::of(std::f64::consts::PI))),
     ("e", |call| filled(call, 0, Class::Double, Range::of(std::f64::consts::E))),
     ("rand", |call| filled(call, 0, Class::Double, Range::real(0.0, 1.0))),
     ("randn", |call| filled(call, 0, Class::Double, Range::real(-1e15, 1e15))),
     ("randi", randi),
-    ("i j", |call| {
+    ("i", |call| {
         call.args.is_empty().then(|| vec![Fact::numeric(Class::Double, Shape::SCALAR, Complexity::Complex, Range::ANY)])
     }),
-    ("eye speye", eye),
+    ("eye", eye),
     ("randperm", |call| {
         one(counts(
             Shape::row(call.dim(call.args.last()?)),
@@ -38,9 +38,7 @@ pub const RULES: Family = &[
         one(counts(Shape::square(order.clone()), 1, &order.times(&order).loosened()))
     }),
     ("hilb", |call| one(Fact::real(Class::Double, Shape::square(call.dim(call.only()?)), Range::real(0.0, 1.0)))),
-    ("pascal invhilb hadamard wilkinson", |call| {
-        one(Fact::real(Class::Double, Shape::square(call.dim(call.only()?)), Range::ANY))
-    }),
+    ("pascal", |call| one(Fact::real(Class::Double, Shape::square(call.dim(call.only()?)), Range::ANY))),
     ("dftmtx", |call| {
         one(Fact::numeric(Class::Double, Shape::square(call.dim(call.only()?)), Complexity::Complex, Range::ANY))
     }),

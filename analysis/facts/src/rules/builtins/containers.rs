@@ -90,10 +90,7 @@ pub const RULES: Family = &[
         one(Fact::from_fields(fields, subject.shape.clone()))
     }),
     ("orderfields", |call| one(call.arg(0)?.clone())),
-    (
-        "containers.Map dictionary inputParser MException onCleanup table timetable categorical datetime duration RandStream",
-        |_| one(Fact::of(Class::Object, Shape::any())),
-    ),
+    ("containers.Map", |_| one(Fact::of(Class::Object, Shape::any()))),
 ];
 
 /// A cell array among the values spreads over the elements of a struct array.

@@ -14,7 +14,7 @@ pub const RULES: Family = &[
     ("uminus", |call| one(unary(call.env, UnaryOp::Minus, call.only()?)?)),
     ("uplus", |call| one(unary(call.env, UnaryOp::Plus, call.only()?)?)),
     ("not", |call| one(unary(call.env, UnaryOp::Not, call.only()?)?)),
-    ("transpose ctranspose", |call| one(unary(call.env, UnaryOp::Transpose, call.only()?)?)),
+    ("transpose", |call| one(unary(call.env, UnaryOp::Transpose, call.only()?)?)),
     ("xor", |call| pairwise(call, Some(Class::Logical.into()), Complexity::Real, |_, _| Range::BOOLEAN)),
     ("mod", |call| pairwise(call, None, Complexity::Real, modulus)),
     ("rem", |call| pairwise(call, None, Complexity::Real, remainder)),
@@ -36,10 +36,8 @@ pub const RULES: Family = &[
                 .or_nan(x.nan || y.nan)
         })
     }),
-    ("nthroot realpow beta betaln", |call| {
-        pairwise(call, Some(float_classes(call.args)), Complexity::Real, |_, _| Range::ANY)
-    }),
-    ("besselj bessely besseli besselk", |call| {
+    ("nthroot", |call| pairwise(call, Some(float_classes(call.args)), Complexity::Real, |_, _| Range::ANY)),
+    ("besselj", |call| {
         pairwise(call, Some(float_classes(call.args)), Complexity::Either.max(complexity(call.args)), |_, _| Range::ANY)
     }),
     ("complex", |call| match call.args {
@@ -72,7 +70,7 @@ pub const RULES: Family = &[
         let [x, y, ..] = call.args else { return None };
         one(Fact::real(result_classes(call.env, call.name, x, y)?, expanded(call.env, call.name, x, y)?, Range::ANY))
     }),
-    ("cart2pol pol2cart", |call| {
+    ("cart2pol", |call| {
         let result = pairwise(call, Some(float_classes(call.args)), complexity(call.args), |_, _| Range::ANY)?.pop()?;
         Some(vec![result; 2])
     }),

@@ -9,8 +9,7 @@ use crate::{Class, Classes, Complexity, Dim, Fact, Range, Shape, Structure};
 
 pub const RULES: Family = &[
     ("inv", |call| one(floats(call.args, Shape::square(order(call, call.only()?)?)))),
-    ("expm", |call| one(floats(call.args, Shape::square(order(call, call.only()?)?)))),
-    ("sqrtm logm", |call| one(maybe_complex(call, Shape::square(order(call, call.only()?)?)))),
+    ("sqrtm", |call| one(maybe_complex(call, Shape::square(order(call, call.only()?)?)))),
     ("det", |call| order(call, call.only()?).map(|_| vec![floats(call.args, Shape::SCALAR)])),
     ("trace", |call| {
         let (x, terms) = (call.only()?, order(call, call.only()?)?.bounds());
@@ -38,9 +37,12 @@ pub const RULES: Family = &[
             counts(Shape::row(x.shape.rows().up_to()).or_empty(), 1, x.shape.columns()),
         ])
     }),
-    ("linsolve lsqminnorm lscov", |call| {
-        if let [a, b] = call.args { one(binary(call.env, BinaryOp::MatrixLeftDivide, a, b)?) } else { None }
-    }),
+    (
+        "linsolve",
+        |call| {
+            if let [a, b] = call.args { one(binary(call.env, BinaryOp::MatrixLeftDivide, a, b)?) } else { None }
+        },
+    ),
     ("null", |call| {
         one(floats(
             &call.args[..1],
@@ -60,7 +62,7 @@ pub const RULES: Family = &[
     ("qr", qr),
     ("svd", svd),
     ("eig", eig),
-    ("schur hess", |call| Some(vec![floats(call.args, Shape::square(order(call, call.only()?)?)); 2])),
+    ("schur", |call| Some(vec![floats(call.args, Shape::square(order(call, call.only()?)?)); 2])),
     ("qz", |call| {
         Some(vec![maybe_complex(call, Shape::square(order(call, call.arg(0)?)?)); 6]).filter(|_| call.outputs > 3)
     }),

@@ -1,46 +1,21 @@
 //! Functions of one number, applied to each element.
 
-use std::f64::consts::{FRAC_PI_2, PI};
+use std::f64::consts::PI;
+
+use library::natives::Math;
+use library::traits::{Curve, Domain, Image};
 
 use super::super::arithmetic::check_numbers;
 use super::{Call, Family, float_classes, numeric_classes, one};
 use crate::{Class, Classes, Complexity, Fact, Item, Range, Structure, Sym, Value};
 
 const INF: f64 = f64::INFINITY;
+const EVERYWHERE: Domain = Domain::Real(-INF, INF);
 
 pub const RULES: Family = &[
-    ("sqrt realsqrt", |call| rising(call, (0.0, INF), f64::sqrt)),
-    ("exp", |call| rising(call, (-INF, INF), f64::exp)),
-    ("expm1", |call| rising(call, (-INF, INF), f64::exp_m1)),
-    ("log reallog", |call| rising(call, (0.0, INF), f64::ln)),
-    ("log10", |call| rising(call, (0.0, INF), f64::log10)),
-    ("log2", |call| rising(call, (0.0, INF), f64::log2).filter(|_| call.outputs < 2)),
-    ("log1p", |call| rising(call, (-1.0, INF), f64::ln_1p)),
-    ("pow2", |call| rising(call, (-INF, INF), f64::exp2)),
-    ("sinh", |call| rising(call, (-INF, INF), f64::sinh)),
-    ("tanh", |call| rising(call, (-INF, INF), f64::tanh)),
-    ("asin", |call| rising(call, (-1.0, 1.0), f64::asin)),
-    ("atan", |call| rising(call, (-INF, INF), f64::atan)),
-    ("asinh", |call| rising(call, (-INF, INF), f64::asinh)),
-    ("acosh", |call| rising(call, (1.0, INF), f64::acosh)),
-    ("atanh", |call| rising(call, (-1.0, 1.0), f64::atanh)),
-    ("deg2rad", |call| rising(call, (-INF, INF), f64::to_radians)),
-    ("rad2deg", |call| rising(call, (-INF, INF), f64::to_degrees)),
-    ("sin cos sind cosd sinpi cospi sinc", |call| bounded(call, (f64::MIN, f64::MAX), Range::real(-1.0, 1.0))),
-    ("tan tand sec secd csc cscd cot cotd csch coth gamma gammaln psi", |call| {
-        bounded(call, (f64::MIN, f64::MAX), Range::ANY)
-    }),
-    ("cosh", |call| bounded(call, (-INF, INF), Range::real(1.0, INF))),
-    ("sech", |call| bounded(call, (-INF, INF), Range::real(0.0, 1.0))),
-    ("erf", |call| bounded(call, (-INF, INF), Range::real(-1.0, 1.0))),
-    ("erfc", |call| bounded(call, (-INF, INF), Range::real(0.0, 2.0))),
-    ("erfcx erfinv erfcinv", |call| bounded(call, (-INF, INF), Range::ANY)),
-    ("atand acotd", |call| bounded(call, (-INF, INF), Range::real(-90.0, 90.0))),
-    ("acot", |call| bounded(call, (-INF, INF), Range::real(-FRAC_PI_2, FRAC_PI_2))),
-    ("acos", |call| branched(call, (-1.0, 1.0), |_| Range::real(0.0, PI))),
-    ("asind acosd", |call| branched(call, (-1.0, 1.0), |_| Range::real(-90.0, 180.0))),
-    ("db2mag db2pow", |call| bounded(call, (-INF, INF), Range::real(0.0, INF))),
-    ("mag2db pow2db", |call| bounded(call, (-INF, INF), Range::ANY)),
+    ("pow2", |call| branched(call, EVERYWHERE, |range| rising(range, f64::exp2))),
+    ("deg2rad", |call| branched(call, EVERYWHERE, |range| inexact(range.map(f64::to_radians, false)))),
+    ("rad2deg", |call| branched(call, EVERYWHERE, |range| inexact(range.map(f64::to_degrees, false)))),
     ("floor", |call| rounded(call, f64::floor)),
     ("ceil", |call| rounded(call, f64::ceil)),
     ("round", |call| rounded(call, f64::round)),
@@ -69,7 +44,7 @@ pub const RULES: Family = &[
             vec![Fact::real(numeric_classes(x), x.shape.clone(), if x.is_real() { Range::ZERO } else { Range::ANY })]
         })
     }),
-    ("angle arg", |call| {
+    ("angle", |call| {
         number(call)
             .map(|x| vec![Fact::real(float_classes([x]), x.shape.clone(), Range::real(-PI, PI).or_nan(x.range.nan))])
     }),
@@ -95,11 +70,25 @@ fn number<'a>(call: &'a Call<'_>) -> Option<&'a Fact> {
     check_numbers(call.env, call.name, [x]).map(|()| x)
 }
 
-/// A function that is real on `domain`, where `image` gives its range, and complex elsewhere.
-fn branched(call: &Call<'_>, (low, high): (f64, f64), image: impl Fn(Range) -> Range) -> Option<Vec<Fact>> {
-    let x = number(call)?;
+/// The rule for a built-in that declares its curve.
+pub fn declared(call: &Call<'_>, curve: &Curve) -> Option<Vec<Fact>> {
+    let image = |range: Range| match curve.image {
+        // A root is rounded correctly.
+        Image::Rising(Math::Sqrt) => range.map(f64::sqrt, false),
+        Image::Rising(function) => rising(range, |x| function.apply(x, 0.0)),
+        Image::Within(low, high) => {
+            Range::real(low, high).or_nan(matches!(curve.domain, Domain::Finite) && range.may_be_infinite())
+        }
+        Image::Any => Range::ANY,
+    };
+    branched(call, curve.domain, image).filter(|_| call.outputs < 2)
+}
+
+/// A function whose range on real numbers in its domain is given by `image`.
+fn branched(call: &Call<'_>, domain: Domain, image: impl Fn(Range) -> Range) -> Option<Vec<Fact>> {
+    let (x, (low, high)) = (number(call)?, domain.bounds());
     let complexity = match x.range {
-        _ if call.name.starts_with("real") => Complexity::Real,
+        _ if matches!(domain, Domain::Only(..)) => Complexity::Real,
         _ if x.complexity != Complexity::Real => x.complexity,
         range if range.min >= low && range.max <= high => Complexity::Real,
         range if range.max < low || range.min > high => Complexity::Complex,
@@ -114,19 +103,15 @@ fn branched(call: &Call<'_>, (low, high): (f64, f64), image: impl Fn(Range) -> R
     ))
 }
 
-fn rising(call: &Call<'_>, domain: (f64, f64), function: fn(f64) -> f64) -> Option<Vec<Fact>> {
-    // A root is rounded correctly, and the others are exact on the whole numbers where it shows.
-    let is_exact = call.name.ends_with("sqrt");
-    branched(call, domain, |range| {
-        let image = range.map(function, false);
-        let is_plain = matches!(call.name, "log2" | "pow2" | "exp" | "log" | "log10") && image.whole;
-        if is_exact || is_plain { image } else { Range { whole: false, ..image }.padded(1e-15) }
-    })
+/// A library's function is exact where it gives one whole number, as `log2(8)` does, unless that is large by chance.
+fn rising(range: Range, function: impl Fn(f64) -> f64) -> Range {
+    let image = range.map(function, false);
+    let is_exact = image.constant().is_some_and(|it| image.whole && (it.abs() < 1e9 || it.log2().fract() == 0.0));
+    if is_exact { image } else { inexact(image) }
 }
 
-/// A function that is real on real numbers, within `image` on `domain`, and may be NaN elsewhere.
-fn bounded(call: &Call<'_>, (low, high): (f64, f64), image: Range) -> Option<Vec<Fact>> {
-    branched(call, (-INF, INF), |range| image.or_nan(range.min < low || range.max > high))
+fn inexact(image: Range) -> Range {
+    Range { whole: false, ..image }.padded(1e-15)
 }
 
 fn rounded(call: &Call<'_>, function: fn(f64) -> f64) -> Option<Vec<Fact>> {

@@ -1,6 +1,7 @@
-//! The rules for named built-ins, in one table. To add one, write a function and list it in its family's `RULES`.
+//! The rules for the built-ins whose results their own declarations cannot describe, in one table.
 //!
-//! Outputs that a rule leaves out, and built-ins that have no rule, get what the catalogue says of them.
+//! A rule lists several names only if it tells them apart. Any other built-in shares it by declaring `%#like NAME`.
+//! Outputs that a rule leaves out get what `%#returns` says of them.
 
 mod classes;
 mod constructors;
@@ -68,14 +69,14 @@ pub fn call(env: &Env<'_>, builtin: &'static Builtin, arguments: Option<&[Fact]>
     if arguments.is_some_and(|all| all.iter().any(|argument| argument.is(Class::Object))) {
         return Vec::new();
     }
-    let apply = |(rule, args): (&Rule, &[Fact])| rule(&Call { env, name: builtin.name, args, outputs });
-    let mut facts = TABLE
-        .get(builtin.name)
-        .zip(arguments.filter(|all| all.len() >= builtin.arity.least_inputs))
-        .and_then(apply)
-        .unwrap_or_default();
+    let apply = |args: &[Fact]| {
+        let call = Call { env, name: builtin.name, args, outputs };
+        TABLE.get(builtin.rule()).map_or_else(|| maths::declared(&call, &builtin.curve()?), |rule| rule(&call))
+    };
+    let mut facts = arguments.filter(|all| all.len() >= builtin.arity.least_inputs).and_then(apply).unwrap_or_default();
     facts.truncate(outputs.max(1));
-    facts.extend((facts.len()..outputs.max(1)).map(|position| described::output(builtin, position, arguments)));
+    let described = |position| described::output(builtin, position, arguments).unwrap_or_else(Fact::unknown);
+    facts.extend((facts.len()..outputs.max(1)).map(described));
     facts
 }
 

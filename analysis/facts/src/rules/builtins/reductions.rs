@@ -10,7 +10,7 @@ pub const RULES: Family = &[
     ("cumsum cumprod", running_total),
     ("any all", truth),
     ("mean median mode", centre),
-    ("var std", spread),
+    ("var", spread),
     ("rms", |call| {
         reduced(call, 1).map(|(x, shape, _)| {
             vec![Fact::real(float_classes([x]), shape, Range::new(0.0, f64::INFINITY, false, true))]
@@ -36,7 +36,7 @@ pub const RULES: Family = &[
             .filter(|(x, ..)| !call.env.assumed.may_be_empty(&x.shape))
             .map(|(x, shape, _)| vec![x.rearranged(shape); 2])
     }),
-    ("cummax cummin movmax movmin", |call| {
+    ("cummax", |call| {
         let x = call.arg(0).filter(|x| x.is(Classes::NUMERIC) && call.args.len() <= 2)?;
         one(x.rearranged(x.shape.clone()))
     }),
@@ -46,17 +46,15 @@ pub const RULES: Family = &[
         let field = call.arg(0)?;
         Some(vec![floats(call.args, field.shape.clone()); call.outputs.max(1)])
     }),
-    ("normalize rescale zscore detrend unwrap del2 smoothdata", |call| {
-        one(floats(call.args, call.only()?.shape.clone()))
-    }),
-    ("movmean movsum movmedian movstd movvar", |call| {
+    ("normalize", |call| one(floats(call.args, call.only()?.shape.clone()))),
+    ("movmean", |call| {
         if let [x, _] = call.args {
             x.is(Classes::FLOAT).then(|| vec![floats(&call.args[..1], x.shape.clone())])
         } else {
             None
         }
     }),
-    ("cov corrcoef", |call| {
+    ("cov", |call| {
         let x = call.only().filter(|x| x.shape.is_matrix() && !call.env.assumed.may_be_empty(&x.shape))?;
         let order = if x.shape.is_vector() {
             Dim::ONE

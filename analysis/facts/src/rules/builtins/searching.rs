@@ -21,7 +21,7 @@ pub const RULES: Family = &[
             counts(if call.env.assumed.may_be_empty(&x.shape) { order.or_empty() } else { order }, 1, x.shape.rows()),
         ])
     }),
-    ("maxk mink", |call| {
+    ("maxk", |call| {
         let [x, count] = call.args else { return None };
         let shape = call.along(&x.shape, None, |size| size.smaller(&call.dim(count)));
         Some(vec![x.rearranged(shape.clone()), counts(shape, 1, &x.shape.numel())])

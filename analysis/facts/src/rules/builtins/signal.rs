@@ -8,7 +8,7 @@ use crate::{Class, Complexity, Dim, Fact, Range, Shape};
 
 pub const RULES: Family = &[
     ("fft ifft dct idct hilbert", transform),
-    ("fft2 ifft2 fftn ifftn", |call| {
+    ("fft2", |call| {
         let (args, words) = call.split_options(1)?;
         let shape = match args {
             [x] => x.shape.clone(),
@@ -19,7 +19,7 @@ pub const RULES: Family = &[
     }),
     ("conv", conv),
     ("conv2 convn filter2", conv2),
-    ("filter filtfilt", |call| {
+    ("filter", |call| {
         // The initial conditions count too.
         one(floats(call.args.get(..4).or(call.args.get(..3))?, call.args[2].shape.clone()))
     }),
@@ -29,8 +29,8 @@ pub const RULES: Family = &[
             call.args[1].shape.clone(),
         ))
     }),
-    ("medfilt1 sgolayfilt", |call| one(floats(&call.args[..1], call.args[0].shape.clone()))),
-    ("xcorr xcov", |call| {
+    ("medfilt1", |call| one(floats(&call.args[..1], call.args[0].shape.clone()))),
+    ("xcorr", |call| {
         let is_signal =
             |x: &Fact| x.shape.is_vector() && !x.may_be(Class::Char) && !call.env.assumed.may_be_scalar(&x.shape);
         let is_scaled = call.args.last()?.is(Class::Char | Class::String);
@@ -46,7 +46,7 @@ pub const RULES: Family = &[
             ]
         })
     }),
-    ("hamming hann hanning blackman blackmanharris bartlett triang rectwin kaiser gausswin tukeywin", |call| {
+    ("hamming", |call| {
         let (length, is_single) = (call.arg(0)?, call.args.last()?.text() == Some("single"));
         // A length that is not whole is rounded.
         let rounded = || Dim::between(length.range.min.round() as u64, length.range.max.round() as u64);
@@ -74,7 +74,7 @@ pub const RULES: Family = &[
             None
         }
     }),
-    ("square sawtooth chirp", |call| {
+    ("square", |call| {
         let may_be_complex = |option: &Fact| {
             option.may_be(Class::Char | Class::String) && option.text().is_none_or(|it| it == "complex")
         };
@@ -130,11 +130,11 @@ pub const RULES: Family = &[
         let ([_, x, y] | [_, _, _, x, y]) = args else { return None };
         (x.shape == y.shape).then(|| vec![floats(args, x.shape.clone())])
     }),
-    ("integral integral2 integral3 quad quadl quadgk fzero fminbnd", |call| {
+    ("integral", |call| {
         let words: Vec<String> = call.args.iter().filter_map(|arg| Some(arg.text()?.to_ascii_lowercase())).collect();
         (!names(&words, "arrayvalued")).then(|| vec![Fact::of(float_classes(&call.args[1..]), Shape::SCALAR)])
     }),
-    ("fminsearch fminunc fsolve", |call| one(Fact::of(Class::Double, call.arg(1)?.shape.clone()))),
+    ("fminsearch", |call| one(Fact::of(Class::Double, call.arg(1)?.shape.clone()))),
 ];
 
 fn spectrum(x: &Fact, shape: Shape, words: &[String]) -> Fact {

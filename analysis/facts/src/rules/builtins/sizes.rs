@@ -7,8 +7,8 @@ use crate::{Class, Classes, Dim, Fact, Item, MOST_ELEMENTS, Range, Shape, Value}
 pub const RULES: Family = &[
     ("size", size),
     ("numel", |call| one(Fact::size(&call.only()?.shape.numel()))),
-    ("height rows", |call| one(Fact::size(call.only()?.shape.rows()))),
-    ("width columns", |call| one(Fact::size(call.only()?.shape.columns()))),
+    ("height", |call| one(Fact::size(call.only()?.shape.rows()))),
+    ("width", |call| one(Fact::size(call.only()?.shape.columns()))),
     ("length", length),
     ("ndims", ndims),
     ("isempty", |call| {
@@ -20,7 +20,7 @@ pub const RULES: Family = &[
         }))
     }),
     ("isscalar isrow iscolumn isvector ismatrix", shape_test),
-    ("isequal isequaln", is_equal),
+    ("isequal", is_equal),
     ("sub2ind", |call| {
         let array = call.shape(&call.args[..1]);
         let (total, extents) = (array.numel(), array.extents(call.args.len() - 1));

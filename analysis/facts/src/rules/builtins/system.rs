@@ -10,11 +10,11 @@ pub const RULES: Family = &[
     }),
     ("fileparts", |call| call.arg(0)?.is(Class::Char).then(|| vec![some_text(); 3])),
     ("tempname", |_| one(Fact::of(Class::Char, Shape::row(Dim::between(1, u64::MAX))))),
-    ("getenv which lasterr", |call| {
+    ("getenv", |call| {
         let is_single = call.args.len() <= 1 && call.args.iter().all(|name| name.is(Class::Char));
         is_single.then(|| vec![some_text()])
     }),
-    ("mkdir rmdir copyfile movefile", |_| {
+    ("mkdir", |_| {
         Some(vec![Fact::real(Class::Logical | Class::Double, Shape::SCALAR, Range::BOOLEAN), some_text(), some_text()])
     }),
     ("load", |call| {
@@ -22,7 +22,7 @@ pub const RULES: Family = &[
             call.arg(0)?.text()?.ends_with(".mat") && call.args.iter().all(|word| word.text() != Some("-ascii"));
         is_mat_file.then(|| vec![open_struct()])
     }),
-    ("optimset odeset", |_| one(open_struct())),
+    ("optimset", |_| one(open_struct())),
     ("datevec", |call| {
         let is_plain = call.only()?.is(Class::Double | Class::Char | Class::Cell) && call.outputs < 2;
         is_plain.then(|| vec![Fact::real(Class::Double, Shape::matrix(Dim::ANY, Dim::of(6)), Range::ANY)])
@@ -34,7 +34,7 @@ pub const RULES: Family = &[
     }),
     ("colormap", |_| one(Fact::real(Class::Double, Shape::matrix(Dim::ANY, Dim::of(3)), Range::real(0.0, 1.0)))),
     // The limits of an axis of dates are objects.
-    ("xlim ylim zlim caxis", |call| {
+    ("xlim", |call| {
         call.args.is_empty().then(|| vec![Fact::of(Class::Double | Class::Object, Shape::row(Dim::of(2)))])
     }),
     ("axis", |call| {

@@ -9,6 +9,33 @@ fn each_rule_is_for_a_built_in_that_the_catalogue_has() {
 }
 
 #[test]
+fn each_declared_result_can_be_read_and_is_the_only_one() {
+    for builtin in catalogue::all() {
+        let declares = |key| builtin.declared(key).is_some();
+        let has_curve = declares("rising") || declares("image") || declares("domain");
+        assert_eq!(builtin.curve().is_some(), has_curve, "{}", builtin.name);
+        assert!(!declares("like") || TABLE.contains_key(builtin.rule()), "{}", builtin.name);
+        assert!(!(declares("like") || has_curve) || !TABLE.contains_key(builtin.name), "{}", builtin.name);
+    }
+}
+
+#[test]
+fn a_declared_curve_holds_what_its_function_of_c_gives() {
+    let points = [f64::NEG_INFINITY, -1e9, -3.0, -1.0, -0.3, 0.0, 0.3, 1.0, 2.0, 8.0, 100.0, f64::INFINITY];
+    let mut compared = 0;
+    for function in library::natives::Math::ALL.iter().filter(|function| function.arity() == 1) {
+        let Some(builtin) = catalogue::find(function.name()) else { continue };
+        for (x, other) in points.iter().flat_map(|&x| points.map(|other| (x, other))) {
+            let given = Fact::real(Class::Double, Shape::SCALAR, Range::of(x).join(Range::of(other)));
+            let result = call(&Env::compiled(), builtin, Some(&[given]), 1).remove(0);
+            assert!(result.range.admits(function.apply(x, 0.0)), "{}({x})", builtin.name);
+            compared += usize::from(result.range != Range::ANY);
+        }
+    }
+    assert!(compared > 1000, "{compared}");
+}
+
+#[test]
 fn no_rule_panics_on_arguments_that_make_no_sense() {
     let samples = [
         Fact::unknown(),
@@ -20,7 +47,7 @@ fn no_rule_panics_on_arguments_that_make_no_sense() {
         Fact::cell_row(vec![]),
         Fact::of(Class::Double, Shape::new([2, 3, 4].map(Dim::of))),
     ];
-    for builtin in catalogue::all().filter(|builtin| TABLE.contains_key(builtin.name)) {
+    for builtin in catalogue::all().filter(|builtin| TABLE.contains_key(builtin.rule()) || builtin.curve().is_some()) {
         for seed in 0..400usize {
             let args: Vec<Fact> = (0..seed % 5)
                 .map(|place| samples[(seed / 5 * (place * 2 + 1) / (place * 3 + 1) + place) % samples.len()].clone())

@@ -42,7 +42,7 @@ pub const RULES: Family = &[
             )),
         }
     }),
-    ("num2str int2str", |call| {
+    ("num2str", |call| {
         let x = call.arg(0)?;
         let is_one_line = x.shape.is_row() && !call.env.assumed.may_be_empty(&x.shape) && x.is(Classes::ARITHMETIC);
         one(Fact::of(
@@ -63,15 +63,15 @@ pub const RULES: Family = &[
         one(Fact::of(x.classes, x.shape.clone())
             .with_value(changed.map_or(Value::Unknown, |text| Value::Text(text.into()))))
     }),
-    ("strtrim deblank strrep regexprep", |call| {
+    ("strtrim", |call| {
         let x = call.arg(0).filter(|_| call.args.iter().all(|arg| arg.is(Class::Char)))?;
         one(Fact::of(Class::Char, if x.shape.is_row() { Shape::row(Dim::ANY).or_empty() } else { Shape::any() }))
     }),
-    ("strcat fullfile", |call| {
+    ("strcat", |call| {
         call.args.iter().all(|arg| arg.is(Class::Char)).then(|| vec![Fact::of(Class::Char, Shape::MATRIX)])
     }),
     ("strcmp strcmpi strncmp strncmpi", compare),
-    ("contains startsWith endsWith matches", |call| one(Fact::of(Class::Logical, per_text(call.arg(0)?)?))),
+    ("contains", |call| one(Fact::of(Class::Logical, per_text(call.arg(0)?)?))),
     ("strlength", |call| {
         one(Fact::real(
             Class::Double,
@@ -80,9 +80,7 @@ pub const RULES: Family = &[
         ))
     }),
     ("str2double", |call| one(Fact::of(Class::Double, per_text(call.only()?)?))),
-    ("isspace isletter", |call| {
-        one(Fact::of(Class::Logical, call.only().filter(|x| x.is(Classes::ARITHMETIC))?.shape.clone()))
-    }),
+    ("isspace", |call| one(Fact::of(Class::Logical, call.only().filter(|x| x.is(Classes::ARITHMETIC))?.shape.clone()))),
     ("strfind", |call| {
         one(counts(
             Shape::row(Dim::ANY).or_empty(),
@@ -93,7 +91,7 @@ pub const RULES: Family = &[
     ("strtok", |call| {
         call.arg(0).filter(|text| text.is(Class::Char) && text.shape.is_row()).map(|_| vec![some_text(); 2])
     }),
-    ("regexp regexpi", regexp),
+    ("regexp", regexp),
     ("sscanf", |call| {
         let reads_only_numbers = !call.arg(1)?.text()?.contains(['s', 'c', '[', 'l']) && call.args.len() == 2;
         reads_only_numbers.then(|| vec![Fact::real(Class::Double, Shape::column(Dim::ANY).or_empty(), Range::ANY)])
@@ -105,7 +103,7 @@ pub const RULES: Family = &[
             .is(Class::Char)
             .then(|| vec![pieces.with_value(Value::every_cell(Fact::of(Class::Char, Shape::MATRIX)))])
     }),
-    ("dec2bin dec2hex dec2base", |call| {
+    ("dec2bin", |call| {
         let x = call.arg(0).filter(|x| !call.env.assumed.may_be_empty(&x.shape))?;
         one(Fact::of(Class::Char, Shape::matrix(x.shape.numel(), Dim::between(1, u64::MAX))))
     }),
