@@ -1,91 +1,80 @@
-//! The variables that live outside SSA: global, persistent, and shared with nested functions.
+//! The variables that live outside SSA: global, persistent, shared with nested functions, or in a workspace.
 
-use hir::body::{self, Storage, ValueId, VariableId};
-use hir::items::{FunctionId, functions_of};
-use infer::Statics;
-use smol_str::{SmolStr, format_smolstr};
+use hir::body::Storage;
+use hir::items::FunctionId;
+use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, ToSmolStr};
 
-use super::calls::Callee;
-use super::value::{Target, Value};
-use super::{Lowerer, Lowering};
+use crate::outcome::Place;
+use crate::value::{Callee, Value};
 
-impl Lowerer<'_> {
-    /// The name under which a variable that is not local is kept.
-    pub(super) fn static_key(&mut self, variable: VariableId) -> Option<SmolStr> {
-        let variable = self.frame.body.variable(variable);
-        if variable.storage == Storage::Local {
-            return self.workspace_key(&variable.name);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Key {
+    /// A global variable has no owner.
+    Declared { name: SmolStr, owner: Option<FunctionId> },
+    /// See `evaluator::workspace`.
+    InWorkspace { name: SmolStr, owner: Callee },
+    /// The time of the last `tic`.
+    Stopwatch,
+}
+
+pub struct Statics {
+    /// A struct with a field for each, so that they are joined and passed as any value is.
+    pub values: Value,
+    fields: FxHashMap<Key, SmolStr>,
+    keys: FxHashMap<SmolStr, Key>,
+    /// How each was declared, and where it was first met.
+    declarations: FxHashMap<Key, (Storage, Place)>,
+}
+
+impl Statics {
+    pub fn new() -> Self {
+        Self {
+            values: Value::record(Vec::new()),
+            fields: <_>::default(),
+            keys: <_>::default(),
+            declarations: <_>::default(),
         }
-        let Callee::User(function) = self.frame.callee.clone() else { return None };
-        Some(self.key_of(&function, variable))
     }
 
-    fn key_of(&mut self, function: &FunctionId, variable: &body::Variable) -> SmolStr {
-        let owner = Statics::owner(function, variable);
-        let owner = owner.map_or(0, |owner| self.specialisations.number_of(Callee::User(owner)));
-        let key = format_smolstr!("{}#{owner}", variable.name);
-        self.declarations.entry(key.clone()).or_insert_with(|| (variable.storage, self.place.clone()));
-        key
+    pub fn declare(&mut self, key: &Key, storage: Storage, place: &Place) {
+        self.declarations.entry(key.clone()).or_insert_with(|| (storage, place.clone()));
     }
 
-    pub(super) fn state_of(&mut self, variable: VariableId, state: ValueId) -> Value {
-        match self.static_key(variable) {
-            Some(key) => self.statics.field(&key).cloned().unwrap_or(Value::Unset),
-            None => self.with_assumptions(&self.frame.values[state.index()]),
-        }
+    pub fn get(&self, key: &Key) -> Value {
+        self.fields.get(key).and_then(|field| self.values.field(field)).cloned().unwrap_or(Value::Unset)
     }
 
-    /// Sets a variable. Gives its value for SSA, which is none unless it is local.
-    pub(super) fn keep(&mut self, variable: VariableId, value: Value) -> Value {
-        if let Some(key) = self.static_key(variable) {
-            self.statics = self.statics.with_field(&key, value);
-            return Value::Unset;
-        }
-        // A local variable may still be read by the functions nested in its owner.
-        if let (Callee::User(function), true) = (self.frame.callee.clone(), self.frame.body.in_nest) {
-            let shared =
-                body::Variable { name: self.frame.body.variable(variable).name.clone(), storage: Storage::Shared };
-            let is_nested = |inner: &FunctionId| inner.outwards().skip(1).any(|outer| outer.owner == function.owner);
-            let mut nested = functions_of(self.db, function.file).into_iter().filter(is_nested);
-            if nested.any(|inner| body::body(self.db, &inner).variables.contains(&shared)) {
-                let key = self.key_of(&function, &shared);
-                self.statics = self.statics.with_field(&key, value.clone());
-            }
-        }
-        value
+    pub fn set(&mut self, key: Key, value: Value) {
+        let field = self.fields.entry(key).or_insert_with_key(|key| {
+            let field = self.keys.len().to_smolstr();
+            self.keys.insert(field.clone(), key.clone());
+            field
+        });
+        self.values = self.values.with_field(field, value);
     }
 
-    /// What `clear` does to global and persistent variables. The body has already forgotten its own.
-    pub(super) fn clear_statics(&mut self, arguments: &[Value]) -> Lowering<()> {
-        let words: Option<Vec<&str>> = arguments.iter().map(Value::text).collect();
-        let Some(words) = words.filter(|words| !words.contains(&"-regexp")) else {
-            return self.refuse("this form of `clear` cannot be compiled", "name each variable in the code");
-        };
-        self.forget_in_workspace(|name| body::is_cleared(&words, name));
-        let mut spared = Vec::new();
-        for running in self.active.clone() {
-            spared.push(self.specialisations.number_of(running));
-        }
-        let mut named = Vec::new();
-        for word in words.iter().filter(|word| syntax::is_identifier(word)) {
-            if let Target::Function(function @ Callee::User(_)) = self.target_named(word) {
-                named.push(self.specialisations.number_of(function));
-            }
-        }
-        let is_cleared = |key: &str| {
-            let Some((name, Ok(owner))) = key.split_once('#').map(|(name, owner)| (name, owner.parse())) else {
-                return false;
-            };
-            match (&words[..], owner) {
-                (["all" | "-all" | "classes" | "global" | "-global"], 0) => true,
-                (["global" | "-global", patterns @ ..], 0) => patterns.iter().any(|it| body::matches_pattern(it, name)),
-                (["all" | "-all" | "classes" | "functions"], 1..) => !spared.contains(&owner),
-                _ => named.contains(&owner) && !spared.contains(&owner),
-            }
-        };
-        if let Value::Struct(fields) = &self.statics {
-            self.statics = Value::record(fields.iter().filter(|(key, _)| !is_cleared(key)).cloned().collect());
-        }
-        Ok(())
+    /// Gives what it has taken out.
+    pub fn remove(&mut self, is_removed: impl Fn(&Key) -> bool) -> Vec<(Key, Value)> {
+        let (taken, kept): (Vec<_>, _) =
+            self.values.fields().cloned().partition(|(field, _)| is_removed(&self.keys[field]));
+        self.values = Value::record(kept);
+        taken.into_iter().map(|(field, value)| (self.keys[&field].clone(), value)).collect()
+    }
+
+    /// Where the global variable whose name comes first was met.
+    pub fn first_global(&self) -> Option<&Place> {
+        let globals = self.declarations.iter().filter_map(|(key, (storage, place))| match key {
+            Key::Declared { name, .. } if *storage == Storage::Global => Some((name, place)),
+            _ => None,
+        });
+        globals.min_by_key(|(name, _)| *name).map(|(_, place)| place)
+    }
+
+    /// The struct of those that outlive a call.
+    pub fn persistent(&self) -> Value {
+        let persists =
+            |key: &Key| self.declarations.get(key).is_none_or(|(storage, _)| *storage == Storage::Persistent);
+        Value::record(self.values.fields().filter(|(field, _)| persists(&self.keys[field])).cloned().collect())
     }
 }

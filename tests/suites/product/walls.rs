@@ -25,7 +25,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
 ];
 
 /// The crates in which no module uses one that leads back to it.
-const WITHOUT_CIRCLES: &[&str] = &["analysis/base", "analysis/infer", "analysis/checks"];
+const WITHOUT_CIRCLES: &[&str] =
+    &["analysis/library", "analysis/facts", "analysis/lower", "analysis/base", "analysis/infer", "analysis/checks"];
 
 fn manifest(folder: &str) -> toml::Table {
     std::fs::read_to_string(repository().join(folder).join("Cargo.toml")).unwrap().parse().unwrap()

@@ -1,0 +1,93 @@
+//! Concatenation: `[...]`, `{...}` and `cat`.
+
+use facts::{Class, Classes, rules};
+use hir::body::{self, ValueId};
+
+use super::Lowerer;
+use crate::outcome::Lowering;
+use crate::value::{Number, Value};
+
+impl Lowerer<'_> {
+    pub(super) fn brackets(&mut self, id: ValueId, rows: &[Vec<ValueId>], is_cell: bool) -> Lowering<Value> {
+        let mut values: Vec<Vec<Value>> = rows.iter().map(|row| self.spread(row)).collect();
+        if is_cell {
+            // A cell inside braces is nested, even an empty one.
+            let mut cells = |id: &ValueId| {
+                let is_whole = self.frame.whole_lists.remove(id);
+                let cell = |value| if is_whole { value } else { Value::cell_row(vec![value]) };
+                Vec::from_iter(self.spread(&[*id]).into_iter().map(cell))
+            };
+            values = rows.iter().map(|row| row.iter().flat_map(&mut cells).collect()).collect();
+            values.push(vec![Value::cell_row(Vec::new())]);
+        } else if let Some(matrix) = self.out.of_scalars(&values) {
+            return Ok(matrix.into());
+        }
+        let (across, down) = match rows {
+            [only] => (self.position_of_target(id, only.iter().map(std::slice::from_ref)), None),
+            _ => (None, self.position_of_target(id, rows.iter().map(Vec::as_slice))),
+        };
+        let across = across.filter(|_| values[0].len() == rows[0].len());
+        let joined_rows: Vec<Value> =
+            values.iter().map(|row| self.concatenate(1, row, across)).collect::<Lowering<_>>()?;
+        self.concatenate(0, &joined_rows, down)
+    }
+
+    /// In `x = [x, ...]`, which part is the variable that the result is assigned to.
+    fn position_of_target<'a>(&self, id: ValueId, mut parts: impl Iterator<Item = &'a [ValueId]>) -> Option<usize> {
+        let body = self.frame.body;
+        let Some(&body::Op::Assign { variable, value, .. }) = body.ops.get(id.index() + 1) else { return None };
+        let is_target = |part: &[ValueId]| matches!(part, [only] if matches!(*body.op(*only), body::Op::Read(read, _) if read == variable));
+        parts.position(is_target).filter(|_| value == id && !self.out.in_library && !self.frame.loops.is_empty())
+    }
+
+    /// Joins along `axis`. The part at `grown` lends its block to the result.
+    pub(super) fn concatenate(&mut self, axis: usize, values: &[Value], grown: Option<usize>) -> Lowering<Value> {
+        match values {
+            [] => return Ok(self.out.empty_matrix().into()),
+            [only] => return self.present(only, "a part of the concatenation"),
+            _ if values.iter().any(Value::has_alternatives) => {
+                let parts: Vec<Value> = values.iter().map(|value| beside(value, values)).collect();
+                return self.for_operands(&parts, &mut |this, parts| this.concatenate(axis, parts, grown));
+            }
+            _ if values.iter().any(|value| matches!(value, Value::Struct(_) | Value::List(_) | Value::Packed(..))) => {
+                return self.concatenate_containers(axis, values);
+            }
+            _ => {}
+        }
+        let numbers: Vec<Number> =
+            values.iter().map(|value| self.number(value, "concatenated")).collect::<Lowering<_>>()?;
+        let facts: Vec<rules::Part> = numbers.iter().map(|number| number.fact().into()).collect();
+        let result = self.out.ruled(|env| rules::concatenate(env, axis, &Vec::from_iter(facts.iter().enumerate())))?;
+        let class = result.class().unwrap_or(Class::Double);
+        let mut parts = Vec::new();
+        let mut kept = None;
+        for (position, number) in numbers
+            .iter()
+            .enumerate()
+            .filter(|(position, number)| !number.shape.is_zero_by_zero() || grown == Some(*position))
+        {
+            kept = kept.or((grown == Some(position)).then_some(parts.len()));
+            parts.push(self.cast(number, class)?);
+        }
+        let joined = match &parts[..] {
+            [] => self.out.empty_matrix(),
+            [only] => only.clone(),
+            _ => self.out.join_parts(axis, &parts, kept, result.shape),
+        };
+        Ok(Number { classes: class.into(), tag: None, made_complex: None, ..joined }.into())
+    }
+}
+
+/// A part of a concatenation, without its tag if another part decides the class of the result.
+fn beside(part: &Value, all: &[Value]) -> Value {
+    let has = |wanted: Classes| {
+        let is_sure = |number: &&Number| number.classes.only().is_some() && !number.shape.is_zero_by_zero();
+        all.iter().filter_map(Value::as_number).filter(is_sure).any(|number| wanted.contains(number.class()))
+    };
+    match part.as_number().and_then(Number::class_unless_empty) {
+        _ if all.iter().any(|other| other.as_number().is_none()) => part.clone(),
+        Some(class) if class != Class::Logical && has(class.into()) => part.ignoring_empty(),
+        _ if has(Classes::ARITHMETIC - Class::Logical) => part.as_double_among(Class::Double | Class::Logical),
+        _ => part.clone(),
+    }
+}

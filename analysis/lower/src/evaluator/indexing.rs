@@ -1,0 +1,168 @@
+//! Reading by subscripts and fields.
+
+use facts::Class;
+use facts::budgets::MOST_AXES;
+use hir::body::{self, Selector, ValueId};
+use smol_str::SmolStr;
+
+use super::Lowerer;
+use crate::code::subscripts::Subscript;
+use crate::outcome::Lowering;
+use crate::value::lists::pick_one;
+use crate::value::{Number, Part, Value};
+
+/// A selector with its operands lowered.
+#[derive(Clone)]
+pub enum Step {
+    Paren(Vec<Value>),
+    Brace(Vec<Value>),
+    Field(SmolStr),
+}
+
+impl Step {
+    pub fn subscripts(&self) -> &[Value] {
+        if let Step::Paren(subscripts) | Step::Brace(subscripts) = self { subscripts } else { &[] }
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn step(&mut self, selector: &Selector) -> Lowering<Step> {
+        Ok(match selector {
+            Selector::Paren(subscripts) => Step::Paren(self.listed_subscripts(subscripts)),
+            Selector::Brace(subscripts) => Step::Brace(self.listed_subscripts(subscripts)),
+            Selector::Field(name) => Step::Field(name.clone()),
+            Selector::DynamicField(name) => match self.operand(*name)?.text() {
+                Some(name) => Step::Field(name.into()),
+                None => {
+                    return self.out.refuse_varying(
+                        "the name of this field is not known until the program runs",
+                        "name the field in the code, or use an array",
+                    );
+                }
+            },
+        })
+    }
+
+    /// Gives each short range of constants its elements, so that it can pick from a cell or a size.
+    fn listed_subscripts(&mut self, ids: &[ValueId]) -> Vec<Value> {
+        let mut subscripts = Vec::new();
+        for &id in ids {
+            let (value, range) = (&self.frame.values[id.index()], self.frame.ranges.get(&id));
+            let listed = value.as_number().zip(range).and_then(|(list, [start, step, _])| {
+                let count = list.shape.numel().constant().filter(|count| (2..=64).contains(count))?;
+                let (start, step) = (start.known()?, step.known()?);
+                let items = (0..count).map(|position| self.word.literal(start + position as f64 * step)).collect();
+                Some(Number { items: Some(items), ..list.clone() }.into())
+            });
+            subscripts.extend(listed.map_or_else(|| self.spread(&[id]), |listed| vec![listed]));
+        }
+        subscripts
+    }
+
+    pub(super) fn selection(
+        &mut self,
+        id: ValueId,
+        base: ValueId,
+        selector: &Selector,
+        outputs: u16,
+        is_tentative: bool,
+    ) -> Lowering<Value> {
+        let value = if is_tentative { self.target(base, id)? } else { self.operand(base)? };
+        if let (Class::Handle, Selector::Paren(arguments)) = (value.class(), selector) {
+            let (arguments, listed) = (self.spread(arguments), self.outputs_for_list(id)?);
+            let wanted = listed.unwrap_or(self.outputs_wanted(id, outputs));
+            let outputs = self.call_value(&value, &arguments, wanted, listed.is_none().then_some(id))?;
+            return Ok(if listed.is_some() { Value::Many(outputs.into()) } else { self.keep_outputs(id, outputs) });
+        }
+        self.frame.outputs.remove(&id);
+        let step = self.step(selector)?;
+        self.for_subscripts(&[step], &mut |this, steps| {
+            let mut part_of = |this: &mut Self, value: &[Value]| match is_tentative {
+                true => this.existing_part(&value[0], &steps[0]).and_then(|part| this.or_new(&part)),
+                false => this.listed(id, &value[0], selector, steps[0].clone()),
+            };
+            let value = std::slice::from_ref(&value);
+            if let [Value::Choice(_)] = value { this.for_operands(value, &mut part_of) } else { part_of(this, value) }
+        })
+    }
+
+    pub(super) fn select(&mut self, value: &Value, step: &Step) -> Lowering<Value> {
+        match step {
+            _ if let Value::Choice(_) = value => {
+                self.for_operands(std::slice::from_ref(value), &mut |this, only| this.select(&only[0], step))
+            }
+            Step::Paren(subscripts) => self.index(value, subscripts),
+            Step::Brace(subscripts) => self.cell_contents(value, subscripts),
+            Step::Field(name) => self.field(value, name),
+        }
+    }
+
+    pub(super) fn index(&mut self, value: &Value, subscripts: &[Value]) -> Lowering<Value> {
+        match value {
+            _ if subscripts.is_empty() => Ok(value.clone()),
+            Value::Struct(_) | Value::List(_) | Value::Packed(..) => self.index_container(value, subscripts),
+            // An element shows that the array is not `[]`.
+            Value::Number(number) if number.class_unless_empty().is_some() && pick_one(subscripts) => {
+                self.index(&value.ignoring_empty(), subscripts)
+            }
+            Value::Number(number) if number.tag.is_some() => {
+                let subscripts = self.subscripts(subscripts)?;
+                Ok(self.out.index_number(number, &subscripts).with_any_doubles().into())
+            }
+            Value::Choice(_) => self.select(value, &Step::Paren(subscripts.to_vec())),
+            _ => {
+                let (number, subscripts) = (self.number(value, "indexed")?, self.subscripts(subscripts)?);
+                Ok(self.out.index_number(&number, &subscripts).into())
+            }
+        }
+    }
+
+    /// Masks become lists of indices.
+    pub(super) fn subscripts(&mut self, values: &[Value]) -> Lowering<Vec<Subscript>> {
+        if values.len() > MOST_AXES {
+            return self.out.exceed(format!("there are more subscripts than the limit of {MOST_AXES}"));
+        }
+        let subscript = |value: &Value| {
+            if value.is_colon() {
+                return Ok(None);
+            }
+            let list = self.number(&self.out.with_assumptions(value), "a subscript")?;
+            if list.imaginary.is_some() {
+                let real = self.call_library("real_subscript", vec![list.into()])?;
+                return self.number(&real, "a subscript").map(Some);
+            } else if list.class() != Class::Logical {
+                return Ok(Some(list));
+            }
+            let indices = self.call_library("mask_indices", vec![value.clone()])?;
+            self.number(&indices, "a subscript").map(Some)
+        };
+        values.iter().map(subscript).collect()
+    }
+
+    /// The size of any value along `axis`; with `is_last`, along that and all later ones together.
+    pub(super) fn size_along(&mut self, value: &Value, axis: usize, is_last: bool) -> Lowering<Part> {
+        match value {
+            Value::Number(number) if number.class() != Class::String => Ok(self.out.size_of(number, axis, is_last)),
+            Value::List(list) => {
+                let sizes = list.sizes.iter().skip(axis).take(if is_last { 2 } else { 1 });
+                Ok(self.word.literal(sizes.product::<usize>() as f64))
+            }
+            Value::Packed(..) => {
+                let layout = self.layout(value)?;
+                self.size_along(&layout, axis, is_last)
+            }
+            Value::Choice(_) => {
+                let size = self.for_operands(std::slice::from_ref(value), &mut |this, only| {
+                    Ok(this.size_along(&only[0], axis, is_last)?.into())
+                })?;
+                Ok(self.number(&size, "a size")?.real)
+            }
+            _ => Ok(self.word.literal(1.0)),
+        }
+    }
+
+    pub(super) fn outputs_wanted(&self, id: ValueId, outputs: u16) -> usize {
+        let is_forwarded = self.frame.body.forwarded == Some(id) && self.frame.body.kind == body::BodyKind::Lambda;
+        if is_forwarded { self.frame.wanted } else { outputs.into() }
+    }
+}

@@ -1,0 +1,222 @@
+//! The partial evaluator. It walks each body with a `Value` for every SSA value, so a branch on `nargin` or on a class
+//! leaves no code, and one generic body in the library serves every caller.
+//!
+//! An operation may be written in the library, whose bodies are made of operations, so these files call one another
+//! through `Lowerer`. What needs no body is in `value`, `code` and `statics`.
+
+mod alternatives;
+mod brackets;
+pub mod calls;
+mod containers;
+mod flow;
+mod growth;
+mod host;
+mod indexing;
+mod intrinsics;
+mod lists;
+mod loops;
+mod merging;
+mod natives;
+mod operations;
+mod operators;
+mod options;
+mod packed;
+mod ranges;
+mod refine;
+mod specialise;
+mod storing;
+mod targets;
+mod variables;
+mod workspace;
+
+use base::{Code, Db};
+use hir::body::{Body, ValueId};
+use hir::items::FunctionId;
+use infer::{Context, Inference};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::budgets::{MOST_PARTS, MOST_STEPS};
+use crate::code::unit::Unit;
+use crate::code::{Emitter, finish};
+use crate::options::Options;
+use crate::outcome::{Holding, Lowered, Lowering, Place, Stop};
+use crate::statics::Statics;
+use crate::value::{Callee, Held, Number, Value, Word};
+
+pub struct Lowerer<'db> {
+    pub db: &'db dyn Db,
+    pub options: &'db Options,
+    pub word: Word,
+    pub out: Emitter,
+    pub statics: Statics,
+    pub specialisations: specialise::Specialisations,
+    /// All that lowering gives, but for the program and its places.
+    pub report: Lowered,
+    frame: Frame<'db>,
+    /// The functions being lowered, outermost first.
+    active: Vec<Callee>,
+    scopes: Vec<flow::Scope>,
+    /// What each loop, by its path, was last found to carry.
+    headers: FxHashMap<u64, Value>,
+    /// How many operands so far were one too many to lower for each kind, so that the program may stop at them.
+    operands_not_split: usize,
+    steps: usize,
+}
+
+/// One call of one body.
+struct Frame<'db> {
+    callee: Callee,
+    body: &'db Body,
+    context: Option<Context>,
+    facts: Option<&'db Inference>,
+    growth: growth::Growth,
+    workspace: Option<std::rc::Rc<workspace::Workspace>>,
+    /// A struct of what an anonymous function has captured from a workspace, or of a built-in's options.
+    captured_names: Value,
+    /// The values that a call has had lowered before their turn.
+    lowered_ahead: std::ops::Range<u32>,
+    values: Vec<Value>,
+    /// All the outputs of each call that gave several.
+    outputs: FxHashMap<ValueId, Vec<Value>>,
+    /// The comma-separated lists that one cell array stands for.
+    whole_lists: FxHashSet<ValueId>,
+    mixing: FxHashMap<ValueId, loops::Mixing>,
+    /// The start, step and limit of each range, for a `for` loop or a subscript to use.
+    ranges: FxHashMap<ValueId, [Number; 3]>,
+    arguments: usize,
+    caller_arguments: usize,
+    wanted: usize,
+    /// Stands for the chain of calls and unrolled iterations that leads here.
+    path: u64,
+    /// The scope that `return` leaves, and those that `break` and `continue` leave in each open loop.
+    returns_to: usize,
+    loops: Vec<flow::LoopGoals>,
+    /// An argument is a short row, so short loops over it are unrolled.
+    has_short_argument: bool,
+}
+
+impl<'db> Lowerer<'db> {
+    pub fn new(db: &'db dyn Db, function: &FunctionId, options: &'db Options) -> Self {
+        let (callee, word) = (Callee::User(function.clone()), Word { is_double: options.is_double });
+        Self {
+            db,
+            options,
+            word,
+            out: Emitter::new(word, options.propagate_constants, (function.clone(), ValueId::UNSET)),
+            statics: Statics::new(),
+            specialisations: specialise::Specialisations::default(),
+            report: Lowered::default(),
+            frame: Frame::new(callee.body(db), callee, 0),
+            active: Vec::new(),
+            scopes: Vec::new(),
+            headers: FxHashMap::default(),
+            operands_not_split: 0,
+            steps: 0,
+        }
+    }
+
+    /// Makes `frame` the one that is being lowered, and gives the one that was.
+    fn enter(&mut self, frame: Frame<'db>) -> Frame<'db> {
+        self.out.in_library = matches!(frame.callee, Callee::Library(..));
+        std::mem::replace(&mut self.frame, frame)
+    }
+
+    pub fn finished(&self, unit: Unit) -> pcode::Function {
+        finish::function(unit, |body, variables| {
+            if self.options.hoist {
+                growth::hoist(body, variables);
+            }
+        })
+    }
+
+    fn locate(&mut self, value: ValueId) {
+        if let Callee::User(function) = &self.frame.callee
+            && let Some(place) = self.place_of(function, value)
+        {
+            self.out.place = place;
+        }
+    }
+
+    /// Sample arguments have no place of their own in the file.
+    fn place_of(&self, function: &FunctionId, value: ValueId) -> Option<Place> {
+        (!matches!(function.owner, hir::items::Owner::Samples(_))).then(|| (function.clone(), value))
+    }
+
+    /// Lowers a path that may never be taken. If it is refused, the program stops there instead.
+    fn or_stop<T>(&mut self, write: impl FnOnce(&mut Self) -> Lowering<T>) -> Lowering<T> {
+        let (block, mark) = (self.out.unit.open, self.out.unit.mark());
+        let length = self.out.unit.blocks[block].nodes.len();
+        match write(self) {
+            Err(Stop::Refused(refusal) | Stop::Varies(refusal)) if refusal.code == Code::NotCompilable => {
+                self.out.unit.blocks[block].nodes.truncate(length);
+                self.out.unit.forget_since(mark);
+                self.out.place = refusal.place;
+                self.out.fail(refusal.message)
+            }
+            result => result,
+        }
+    }
+
+    /// Counts work against the limit.
+    fn spend(&mut self, steps: usize) -> Lowering<()> {
+        self.db.unwind_if_revision_cancelled();
+        self.steps += steps;
+        if self.steps > MOST_STEPS {
+            return self.out.exceed(format!("the program needs more than the limit of {MOST_STEPS} steps to compile"));
+        }
+        Ok(())
+    }
+
+    fn limit_weight(&mut self, weight: usize) -> Lowering<()> {
+        if weight > MOST_PARTS {
+            return self
+                .out
+                .exceed(format!("a value has more than the limit of {MOST_PARTS} fields, cells and captures"));
+        }
+        self.spend(weight / 8)
+    }
+
+    fn note_holding(&mut self, value: &Value) {
+        let Value::Number(number) = value else { return };
+        let holding = match number.real.held {
+            _ if number.imaginary.is_some() => Holding::Complex,
+            _ if number.is_scalar() && number.real.is_literal() => Holding::Constant,
+            Held::Float | Held::FloatWithoutNegativeZero => Holding::Float,
+            Held::Int if self.word.is_double || self.word.fits(number.real.range) => Holding::Integer,
+            Held::Int => Holding::CheckedInteger,
+        };
+        let known = self.report.held.entry(self.out.place.clone()).or_insert(holding);
+        *known = holding.max(*known);
+    }
+}
+
+impl<'db> Frame<'db> {
+    fn new(body: &'db Body, callee: Callee, path: u64) -> Self {
+        Self {
+            callee,
+            body,
+            context: None,
+            facts: None,
+            growth: growth::Growth::default(),
+            workspace: None,
+            captured_names: Value::Unset,
+            lowered_ahead: 0..0,
+            values: vec![Value::Unset; body.ops.len()],
+            outputs: FxHashMap::default(),
+            whole_lists: Default::default(),
+            mixing: Default::default(),
+            ranges: FxHashMap::default(),
+            arguments: 0,
+            caller_arguments: 0,
+            wanted: 0,
+            path,
+            returns_to: 0,
+            loops: Vec::new(),
+            has_short_argument: false,
+        }
+    }
+
+    fn path_to(&self, step: impl std::hash::Hash) -> u64 {
+        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (self.path, step))
+    }
+}

@@ -1,0 +1,317 @@
+//! Functions that are called rather than inlined: recursive ones, large ones in a large program, the kernels of `map`,
+//! and with `--no-inline`, all the user's. Each is lowered once for each way in which its arguments are held.
+
+use facts::{Class, Range, Shape};
+use hir::body::{BinaryOp, ValueId};
+use pcode::{Op, Use};
+use rustc_hash::FxHashMap;
+
+use super::Lowerer;
+use super::calls::Invocation;
+use crate::budgets::{MOST_ROUNDS, SHALLOW_CALLS};
+use crate::code::unit::Unit;
+use crate::outcome::{Lowering, Stop};
+use crate::value::template::bundle;
+use crate::value::{Callee, Held, Number, Part, Value};
+
+/// Once a function has cost this much, the large callees that were inlined before are called. The instructions are about
+/// what fills a tile's memory; the steps bound the work on calls that fold away.
+const INLINING_BUDGET: Cost = Cost { instructions: 2_000, steps: 150_000 };
+
+/// A callee that cost no more than this is always inlined.
+const SMALL_CALLEE: Cost = Cost { instructions: 60, steps: 2_000 };
+
+#[derive(Clone, Copy)]
+struct Cost {
+    instructions: usize,
+    steps: usize,
+}
+
+/// How much of what is known about its arguments a function is specialised on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Knowing {
+    All,
+    Constants,
+    /// Only classes, sizes and signs, so that a recursion comes back to a function that it has met.
+    Forms,
+}
+
+#[derive(Default)]
+pub struct Specialisations {
+    /// By number; `None` while it is being lowered, or if it was given up.
+    pub finished: Vec<Option<(String, pcode::Function)>>,
+    known: Vec<(Key, Specialised)>,
+    open: Vec<Open>,
+    /// What each callee cost when it was last inlined.
+    costs: FxHashMap<Callee, Cost>,
+}
+
+/// A call with templates for its values, and the template of the static variables.
+type Key = (Invocation, Value);
+
+#[derive(Clone)]
+pub struct Specialised {
+    pub number: usize,
+    /// The template of its outputs and the static variables, unless it never returns.
+    pub results: Option<Value>,
+}
+
+/// A recursive function that is being lowered.
+struct Open {
+    key: Key,
+    made: Specialised,
+    /// A call inside has needed wider parameters.
+    wider: Option<Value>,
+}
+
+/// The label of a call until `naming` gives the function its name.
+pub(super) fn label(number: usize) -> String {
+    number.to_string()
+}
+
+fn inputs(call: &Invocation, statics: &Value) -> Value {
+    bundle([&call.captures[..], &call.arguments].concat(), statics)
+}
+
+fn with_inputs(call: &Invocation, inputs: &Value) -> Key {
+    let (statics, values) = inputs.elements().split_last().unwrap_or((&Value::Unset, &[]));
+    let (captures, arguments) = values.split_at(call.captures.len());
+    (Invocation { captures: captures.to_vec(), arguments: arguments.to_vec(), ..call.clone() }, statics.clone())
+}
+
+impl Lowerer<'_> {
+    pub(super) fn inline_or_call(&mut self, call: Invocation, site: Option<ValueId>) -> Lowering<Vec<Value>> {
+        let is_user = matches!(call.callee, Callee::User(_));
+        let body = call.callee.body(self.db);
+        // An anonymous function may run inside itself, as `compose` does, without being recursive.
+        let is_recursive = is_user && body.forwarded.is_none() && self.active.contains(&call.callee);
+        let cost = self.specialisations.costs.get(&call.callee).copied().unwrap_or(Cost { instructions: 0, steps: 0 });
+        let is_too_long =
+            cost.instructions > SMALL_CALLEE.instructions && self.out.unit.instructions > INLINING_BUDGET.instructions;
+        let is_too_slow =
+            cost.steps > SMALL_CALLEE.steps && self.steps > INLINING_BUDGET.steps && self.active.len() > SHALLOW_CALLS;
+        let takes_only_numbers = (call.captures.is_empty() || matches!(call.callee, Callee::Library(_, 0)))
+            && call.arguments.iter().all(|value| value.as_number().is_some());
+        if is_recursive && body.in_nest && !matches!(&call.callee, Callee::User(function) if function.is_nested()) {
+            return self.out.refuse(
+                "a recursive function with nested functions cannot be compiled",
+                "make the nested functions local ones",
+            );
+        } else if is_recursive || is_user && is_too_slow {
+            return self.call_specialised(Invocation { context: None, ..call }, Knowing::Forms);
+        } else if is_user && (!self.options.inline || is_too_long && call.context.is_some()) {
+            return self.call_specialised(call, Knowing::All);
+        } else if is_too_long && takes_only_numbers && !self.out.in_library {
+            return self.call_specialised(call, Knowing::Constants);
+        }
+        let (callee, instructions, steps) = (call.callee.clone(), self.out.unit.instructions, self.steps);
+        let outputs = self.inline(call, site);
+        let cost =
+            Cost { instructions: self.out.unit.instructions.saturating_sub(instructions), steps: self.steps - steps };
+        self.specialisations.costs.insert(callee, cost);
+        outputs
+    }
+
+    fn call_specialised(&mut self, call: Invocation, knowing: Knowing) -> Lowering<Vec<Value>> {
+        let is_general = knowing == Knowing::Forms;
+        let given = inputs(&call, &self.statics.values);
+        let mut template = given.template();
+        if knowing != Knowing::All {
+            let loosen = |_: &Number, part: &Part| {
+                if part.held == Held::Int { (Held::Int, part.range.generalised()) } else { (Held::Float, Range::ANY) }
+            };
+            template = template.map_numbers(&mut |number| match Value::from(number.clone()).opened(&loosen) {
+                Value::Number(open)
+                    if number.text.is_none() && (is_general || !number.real.is_literal() && number.items.is_none()) =>
+                {
+                    (*open).clone()
+                }
+                _ => number.clone(),
+            });
+        }
+        let is_same_call = |open: &Open| {
+            let known = &open.key.0;
+            (&known.callee, known.arguments.len(), known.wanted) == (&call.callee, call.arguments.len(), call.wanted)
+        };
+        let (template, made) = match self.specialisations.open.iter().position(is_same_call) {
+            Some(position) => {
+                let open = &self.specialisations.open[position];
+                let (known, made) = (inputs(&open.key.0, &open.key.1), open.made.clone());
+                let wider = self.word.join(open.wider.as_ref().unwrap_or(&known), &template, Some(&[]));
+                if wider != known {
+                    self.specialisations.open[position].wider = Some(wider);
+                    return self.out.fail("this attempt is given up");
+                }
+                (known, made)
+            }
+            None => self.specialised(&call, template, is_general)?,
+        };
+        let mut uses = Vec::new();
+        self.flatten(&template, &given, &mut uses)?;
+        let (results, defs) =
+            made.results.as_ref().map_or((Value::Unset, Vec::new()), |results| self.out.fresh(results));
+        let uses = self.out.typed_as(&template, uses);
+        self.out.push(Op::Call(label(made.number)), defs, uses);
+        if made.results.is_none() {
+            return self.out.fail("a function that cannot return has returned");
+        }
+        Ok(self.unbundle(&results))
+    }
+
+    /// The template of the parameters, and the function. A recursive one is lowered until both settle.
+    fn specialised(
+        &mut self,
+        call: &Invocation,
+        mut template: Value,
+        is_general: bool,
+    ) -> Lowering<(Value, Specialised)> {
+        let asked = with_inputs(call, &template);
+        if let Some((_, made)) = self.specialisations.known.iter().find(|(key, _)| *key == asked) {
+            return Ok((template, made.clone()));
+        }
+        let mut made = Specialised { number: self.specialisations.finished.len(), results: None };
+        self.specialisations.finished.push(None);
+        for round in 0..MOST_ROUNDS {
+            let (key, known) = (with_inputs(call, &template), self.specialisations.known.len());
+            self.specialisations.open.extend(is_general.then(|| Open {
+                key: key.clone(),
+                made: made.clone(),
+                wider: None,
+            }));
+            let lowered = self.function(&key, &|this, results| match &made.results {
+                Some(known) => this.word.join(known, &results.template(), (round > 1).then_some(&[])),
+                None => results.template(),
+            });
+            let wider = if is_general { self.specialisations.open.pop().and_then(|open| open.wider) } else { None };
+            let (function, results) = lowered?;
+            let is_recursive = is_general && calls(&function, made.number, &self.specialisations.finished);
+            if wider.is_none() && (results == made.results || !is_recursive) {
+                made.results = results;
+                self.specialisations.finished[made.number] = Some((call.callee.name(self.db), function));
+                self.specialisations.known.push((key, made.clone()));
+                return Ok((template, made));
+            }
+            self.specialisations.known.truncate(known);
+            (template, made.results) = (wider.unwrap_or(template), results.or(made.results));
+        }
+        self.out.refuse(
+            "the arguments or results of this recursion change their form at every level",
+            "keep their classes, fields and numbers of dimensions fixed",
+        )
+    }
+
+    /// Lowers a call as a function of its own. `hold` gives the template in which its results are returned.
+    pub fn function(
+        &mut self,
+        (call, statics): &Key,
+        hold: &dyn Fn(&Self, &Value) -> Value,
+    ) -> Lowering<(pcode::Function, Option<Value>)> {
+        let unit = Unit::new(matches!(call.callee, Callee::Library(..)));
+        let outer = (
+            std::mem::replace(&mut self.out.unit, unit),
+            std::mem::take(&mut self.scopes),
+            std::mem::take(&mut self.headers),
+        );
+        let outer_statics = self.statics.values.clone();
+        let own_place =
+            if let Callee::User(function) = &call.callee { self.place_of(function, ValueId::UNSET) } else { None };
+        let own_place = own_place.unwrap_or_else(|| self.out.place.clone());
+        let outer_place = std::mem::replace(&mut self.out.place, own_place.clone());
+        let (given, parameters) = self.out.fresh(&inputs(call, statics));
+        self.out.push(Op::GetArguments, parameters, Vec::new());
+        let (call, statics) = with_inputs(call, &given);
+        self.statics.values = statics;
+        let results = self.inline(call, None).and_then(|outputs| {
+            self.out.place = own_place;
+            let results = bundle(outputs, &self.statics.values);
+            let (template, mut uses) = (hold(self, &results), Vec::new());
+            self.flatten(&template, &results, &mut uses)?;
+            let uses = self.out.typed_as(&template, uses);
+            self.out.leave(Op::PutResults, uses);
+            Ok(template)
+        });
+        self.out.place = outer_place;
+        let unit = std::mem::replace(&mut self.out.unit, outer.0);
+        (self.scopes, self.headers, self.statics.values) = (outer.1, outer.2, outer_statics);
+        let results = match results {
+            Ok(template) => Some(template),
+            Err(Stop::Left) => None,
+            Err(refusal) => return Err(refusal),
+        };
+        Ok((self.finished(unit), results))
+    }
+
+    /// Applies a function of scalars to each element of `numbers`, which are its arguments.
+    pub(super) fn map_over(&mut self, call: Invocation, numbers: &[Number]) -> Lowering<Vec<Value>> {
+        let shape = self.out.expanded_shape(&call.callee.name(self.db), numbers)?;
+        let element = |number: &Number| {
+            let scalar = Value::from(number.with_parts(Shape::SCALAR, number.real.clone(), number.imaginary.clone()));
+            if number.is_scalar() { scalar.template() } else { scalar.opened(&|_, part| (part.held, part.range)) }
+        };
+        let kernel =
+            Invocation { arguments: numbers.iter().map(element).collect(), wanted: call.wanted.max(1), ..call };
+        let (no_statics, mut uses) = (Value::record(Vec::new()), Vec::new());
+        let key = (kernel, no_statics);
+        let made = match self.specialisations.known.iter().find(|(known, _)| *known == key) {
+            Some((_, made)) => made.clone(),
+            None => {
+                let (function, results) =
+                    self.function(&key, &|_, results| results.opened(&|_, part| (part.held, part.range)))?;
+                let made = Specialised { number: self.specialisations.finished.len(), results };
+                self.specialisations.finished.push(Some((key.0.callee.name(self.db), function)));
+                self.specialisations.known.push((key.clone(), made.clone()));
+                made
+            }
+        };
+        for (template, number) in key.0.arguments.iter().zip(numbers) {
+            self.flatten(template, &number.clone().into(), &mut uses)?;
+        }
+        let Some(results) = made.results else { return self.map_that_fails(key.0, numbers) };
+        let arrays = results.map_numbers(&mut |scalar| Number { shape: shape.clone(), ..scalar.clone() });
+        let (results, defs) = self.out.fresh(&arrays);
+        let outputs = results.elements()[..key.0.wanted].to_vec();
+        let is_identity = |function: &pcode::Function| matches!(&function.code.body[..], [_, pcode::Item::Inst(last)] if last.op == Op::PutResults && last.uses.iter().map(Use::as_var).eq(function.code.parameters().iter().copied().map(Some)));
+        if let ([only], [Value::Number(output)], Some((_, function))) =
+            (numbers, &outputs[..], &self.specialisations.finished[made.number])
+            && is_identity(function)
+        {
+            return Ok(vec![only.with_class(output.class()).into()]);
+        }
+        self.out.push(Op::Map(label(made.number)), defs, uses);
+        Ok(outputs)
+    }
+
+    /// Every element fails, so the first will do to show how, if there is one.
+    fn map_that_fails(&mut self, call: Invocation, numbers: &[Number]) -> Lowering<Vec<Value>> {
+        let mut zeros = Value::from(self.word.constant(0.0));
+        for number in numbers {
+            let real = number.with_parts(number.shape.clone(), number.real.clone(), None).with_class(Class::Double);
+            zeros = self.binary(BinaryOp::Times, &zeros, &real.into())?;
+        }
+        let is_empty = self.call_library("isempty", vec![zeros.clone()])?;
+        self.choose(&is_empty, &mut |this, holds| {
+            if holds {
+                return Ok(vec![zeros.clone(); call.wanted]);
+            }
+            let first = [Some(this.word.constant(1.0))];
+            let arguments = numbers.iter().map(|number| this.out.index_number(number, &first).into()).collect();
+            this.inline(Invocation { arguments, ..call.clone() }, None)
+        })
+    }
+}
+
+/// Whether `function` leads to a call of the function with `number`.
+fn calls(function: &pcode::Function, number: usize, finished: &[Option<(String, pcode::Function)>]) -> bool {
+    let (mut seen, mut waiting) = (Vec::new(), vec![function]);
+    while let Some(caller) = waiting.pop() {
+        pcode::walk(&caller.code.body, &mut |inst| {
+            if let Some(callee) =
+                inst.op.callee().and_then(|label| label.parse::<usize>().ok()).filter(|callee| !seen.contains(callee))
+            {
+                seen.push(callee);
+                waiting.extend(finished[callee].as_ref().map(|(_, function)| function));
+            }
+        });
+    }
+    seen.contains(&number)
+}
