@@ -1,4 +1,4 @@
-use hir::body::ValueId;
+use hir::body::{BinaryOp, ValueId};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -77,10 +77,24 @@ proptest! {
 
     #[test]
     fn loosening_a_range_keeps_its_values((x, xs) in value_and_range(), (y, ys) in value_and_range()) {
-        for loose in [xs.join(ys), xs.widen(ys)] {
+        for loose in [xs.join(ys), xs.widen(ys), xs.widen_to(ys, &[-7.0, 3.0, 100.0])] {
             prop_assert!(loose.admits(x) && loose.admits(y));
         }
         prop_assert!(xs.coarsened().admits(x) && xs.generalised().admits(x));
+    }
+
+    #[test]
+    fn a_comparison_is_decided_and_learnt_from_truly((x, xs) in value_and_range(), (y, ys) in value_and_range()) {
+        use BinaryOp::*;
+        let truths = [x < y, x <= y, x > y, x >= y, x == y, x != y];
+        for (op, truth) in [Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual].into_iter().zip(truths) {
+            prop_assert_ne!(relations::decided(op, xs, ys, Range::ANY), Some(!truth));
+            if !x.is_nan() && !y.is_nan() {
+                let holding = if truth { op } else { relations::opposite(op) };
+                prop_assert!(relations::related(xs, holding, ys).admits(x));
+                prop_assert!(relations::related(ys, relations::mirrored(holding), xs).admits(y));
+            }
+        }
     }
 
     #[test]
@@ -99,6 +113,17 @@ proptest! {
             prop_assert!(assumed.range(&sym).admits(value as f64));
             assumed.assume_at_most(&sym, &Sym::of(value + 1));
         }
+    }
+
+    #[test]
+    fn a_narrowed_shape_covers_what_both_do(actual in sizes(), others in [sizes(), sizes()], may_be_empty: [bool; 2]) {
+        let exact = |sizes: &[u64]| Shape::new(sizes.iter().map(|&size| Dim::of(size)));
+        let [one, other] = [0, 1].map(|side| {
+            let joined = exact(&actual).join(&exact(&others[side]));
+            if may_be_empty[side] { joined.or_empty() } else { joined }
+        });
+        prop_assert!(one.narrowed(&other).is_none_or(|narrow| admits(&narrow, &actual)));
+        prop_assert_eq!(one.narrowed(&one).map(|same| same.numel()), Some(one.numel()));
     }
 
     #[test]
