@@ -6,6 +6,8 @@ pub const BUDGET_OF_QUESTION: usize = 20_000;
 pub const BUDGET_OF_NEST: usize = 1_500_000;
 /// Distances beyond this are given only as directions.
 pub const FARTHEST: i64 = 1 << 20;
+/// The factors of one term of a polynomial: a position and three sizes are enough for four dimensions.
+pub const HIGHEST_DEGREE: usize = 4;
 /// Steps multiply loops, and each adds unknowns to every question.
 pub const MOST_LOOPS: usize = 64;
 /// The same for the bounds of one loop.

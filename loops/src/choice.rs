@@ -1,6 +1,6 @@
 //! A nest with no directive in; the legal schedule with the fewest cache misses out.
 //!
-//! Each access has one subscript here: its address in bytes. The misses of a statement are the lines that it touches in
+//! The first subscript of an access is its address in bytes. The misses of a statement are the lines that it touches in
 //! as many of its inner loops as fit the cache together, times the trips of the loops outside those. The candidates are
 //! every order of the deepest loops, with and without tiles.
 
@@ -75,7 +75,7 @@ fn misses(schedule: &Schedule<'_>, cache: Cache) -> Option<(f64, f64)> {
         let trips = trips(&path.loops)?;
         let mut walks: Vec<(usize, Vec<i64>)> = Vec::new();
         for access in &schedule.nest.statements[statement] {
-            let [Some(address)] = &access.subscripts[..] else { continue };
+            let [Some(address), ..] = &access.subscripts[..] else { continue };
             let address = schedule.translated(statement, address);
             walks.push((access.array, path.loops.iter().map(|it| address.multiple(it.position).abs()).collect()));
         }

@@ -72,6 +72,13 @@ pub fn dependences(nest: &Nest) -> Vec<Dependence> {
     found
 }
 
+/// Whether [`dependences`] would find none. It stops at the first, and measures no distance.
+pub fn is_parallel(nest: &Nest) -> bool {
+    let (paths, mut solver) = (Path::all(&nest.tree, nest.statements.len()), Solver::default());
+    let mut carried = conflicts(nest, &paths, &[]).filter(|it| !it.loops.is_empty()).filter_map(|it| it.at_level(0));
+    !carried.any(|system| solver.may_hold(&system))
+}
+
 /// Two accesses to one array, not both reads, with the constraints under which they touch the same element.
 pub(crate) struct Conflict<'a> {
     pub source: Site,

@@ -4,12 +4,16 @@
 //! takes the steps of a directive one at a time and refuses any that would break a dependence; its tree of loops is the
 //! transformed nest, with bounds ready to emit. [`choose`] and [`wavefront`] pick steps for a nest that has no
 //! directive.
+//!
+//! [`Affine`] is the one linear form outside the facts of inference. Other crates use it over terms of their own.
 
 mod affine;
 mod budgets;
 mod choice;
 mod dependence;
+mod interval;
 mod nest;
+mod polynomial;
 mod schedule;
 mod scratch;
 mod solver;
@@ -18,8 +22,10 @@ mod wavefront;
 
 pub use affine::{Affine, Unknown};
 pub use choice::{Cache, choose};
-pub use dependence::{Dependence, Distance, Kind, Site, dependences};
-pub use nest::{Access, Bound, Effect, Loop, Mode, Nest, Node};
+pub use dependence::{Dependence, Distance, Kind, Site, dependences, is_parallel};
+pub use interval::Interval;
+pub use nest::{Access, Bound, Effect, Loop, Mode, Nest, Node, numbered};
+pub use polynomial::{Polynomial, Product};
 pub use schedule::{Refusal, Schedule};
 pub use scratch::is_scratch;
 pub use steps::step_forms;

@@ -123,6 +123,13 @@ impl Node {
     }
 }
 
+/// The position of `item` in `list`, to which it is added if it is new. Front ends number arrays and symbols so.
+pub fn numbered<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    let position = list.iter().position(|known| *known == item).unwrap_or(list.len());
+    list.extend((position == list.len()).then_some(item));
+    position
+}
+
 /// Where a statement stands in a tree.
 #[derive(Clone, Default)]
 pub(crate) struct Path<'a> {

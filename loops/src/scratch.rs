@@ -5,7 +5,7 @@
 use crate::affine::{Affine, Unknown};
 use crate::budgets::MOST_PIECES;
 use crate::dependence::Site;
-use crate::nest::{Access, Effect, Nest, Path};
+use crate::nest::{Access, Effect, Nest, Path, numbered};
 use crate::solver::{Solver, System};
 
 /// The write's own unknowns are numbered from here, apart from the read's.
@@ -50,9 +50,7 @@ fn covered(write: (&Path<'_>, &Access), read: (&Path<'_>, &Access), level: usize
             !matches!(unknown, Unknown::Symbol(_)) && shared[..level].iter().all(|it| it.position != *unknown)
         };
         affine.terms().map(|(unknown, _)| unknown).filter(is_own).fold(affine.clone(), |all, unknown| {
-            let number = own.iter().position(|known| *known == unknown).unwrap_or(own.len());
-            own.extend((number == own.len()).then_some(unknown));
-            all.replaced(unknown, &Unknown::Local(FIRST_OWN + number).into())
+            all.replaced(unknown, &Unknown::Local(FIRST_OWN + numbered(&mut own, unknown)).into())
         })
     };
     (write.1.subscripts.len() == read.1.subscripts.len() && !read.1.subscripts.is_empty()).then_some(())?;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use crate::affine::{Affine, Unknown, divisor};
 use crate::budgets::{BUDGET_OF_NEST, BUDGET_OF_QUESTION};
+use crate::nest::numbered;
 
 /// The sum of two products of such numbers fits an `i128`.
 const LARGEST: i128 = 1 << 60;
@@ -57,8 +58,7 @@ impl System {
             row[0] += i128::from(affine.constant) * i128::from(sign);
             for (unknown, multiple) in affine.terms() {
                 let column = (unknown, if matches!(unknown, Unknown::Symbol(_)) { 0 } else { side });
-                let position = self.columns.iter().position(|known| *known == column).unwrap_or(self.columns.len());
-                self.columns.extend((position == self.columns.len()).then_some(column));
+                let position = numbered(&mut self.columns, column);
                 row.resize(row.len().max(position + 2), 0);
                 row[position + 1] += i128::from(multiple) * i128::from(sign);
             }

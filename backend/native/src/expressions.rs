@@ -29,20 +29,11 @@ pub(crate) struct Term {
     binding: Binding,
     /// C gives it the type `int`, in which arithmetic could overflow.
     is_narrow: bool,
-    meaning: Meaning,
-}
-
-/// The steps by which SCODE finds an element, which C writes as one subscript.
-#[derive(Clone)]
-enum Meaning {
-    Plain,
-    Bytes(Box<Term>),
-    Element { pointer: Box<Term>, index: Box<Term> },
 }
 
 impl Term {
     fn new(text: String, kind: Kind, binding: Binding) -> Term {
-        Term { text, kind, binding, is_narrow: false, meaning: Meaning::Plain }
+        Term { text, kind, binding, is_narrow: false }
     }
 
     pub fn name(name: &str, kind: Kind) -> Term {
@@ -103,13 +94,6 @@ impl Term {
 
     /// `site` gives the place to report if a checked operation overflows.
     pub fn binary(operator: Binary, left: Term, right: Term, site: impl FnOnce() -> usize) -> Term {
-        let meaning = match (operator, left.kind, &right.meaning) {
-            (Binary::Mul, Kind::INT, _) if right.text == "8" => Meaning::Bytes(left.clone().into()),
-            (Binary::Add, Kind::Pointer(_), Meaning::Bytes(index)) => {
-                Meaning::Element { pointer: left.clone().into(), index: index.clone() }
-            }
-            _ => Meaning::Plain,
-        };
         let (left, right) = (left.into_word(), right.into_word());
         let call = |name: &str| Term::call(name, &[&left.text, &right.text], left.kind);
         let checked = |name: &str| Term::call(name, &[&left.text, &right.text, &site().to_string()], Kind::INT);
@@ -118,7 +102,7 @@ impl Term {
             Term { is_narrow: left.is_narrow && right.is_narrow, ..Term::new(text, Kind::INT, Binding::Loose) }
         };
         let is_float = left.kind == Kind::FLOAT;
-        let term = match operator {
+        match operator {
             Binary::Add if let Ok(constant @ -1_000_000_000..0) = right.text.parse::<i64>() => {
                 Term::infix(&left, "-", &Term::integer(-constant), Binding::Sum)
             }
@@ -138,8 +122,7 @@ impl Term {
             Binary::CheckedAdd => checked("mt_checked_add"),
             Binary::CheckedSub => checked("mt_checked_sub"),
             Binary::CheckedMul => checked("mt_checked_mul"),
-        };
-        Term { meaning, ..term }
+        }
     }
 
     /// For the operators that cannot fault.
@@ -175,21 +158,21 @@ impl Term {
         }
     }
 
-    /// The word of type `ty` that lies `offset` bytes after this address.
-    pub fn element(self, ty: Type, offset: i64) -> Term {
-        let (pointer, index) = match self.meaning {
-            Meaning::Element { pointer, index } if offset == 0 => (*pointer, *index),
-            Meaning::Element { pointer, index } => {
-                (*pointer, Term::combined(Binary::Add, *index, Term::integer(offset / 8)))
-            }
-            _ => (self, Term::integer(offset / 8)),
-        };
-        let pointer = pointer.into_kind(Kind::Pointer(ty)).bound(Binding::Whole);
+    /// The word of type `ty` that lies `index` words after this address.
+    pub fn element(self, ty: Type, index: &Term) -> Term {
+        let pointer = self.into_kind(Kind::Pointer(ty)).bound(Binding::Whole);
         Term::new(format!("{pointer}[{}]", index.text), Kind::Word(ty), Binding::Whole)
     }
 
-    /// Whether it must be written into the access that it serves, for that to become a subscript.
-    pub fn is_part_of_address(&self) -> bool {
-        !matches!(self.meaning, Meaning::Plain)
+    /// A sum or a product of integers, with no needless term and with its literals folded.
+    pub fn folded(operator: Binary, left: Term, right: Term) -> Term {
+        let neutral = i64::from(operator == Binary::Mul);
+        match (left.text.parse::<i64>(), right.text.parse::<i64>()) {
+            (Ok(left), Ok(right)) if operator == Binary::Mul => Term::integer(left.wrapping_mul(right)),
+            (Ok(left), Ok(right)) => Term::integer(left.wrapping_add(right)),
+            (Ok(left), _) if left == neutral => right,
+            (_, Ok(right)) if right == neutral => left,
+            _ => Term::combined(operator, left, right),
+        }
     }
 }

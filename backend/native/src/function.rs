@@ -197,7 +197,11 @@ impl<'u, 'p> Writer<'u, 'p> {
 
     pub fn load(&mut self, address: Address, ty: Type, inputs: &mut Inputs) -> Term {
         inputs.reads_memory = true;
-        self.term_with(address.base, inputs).element(ty, address.offset)
+        let steps = address.subscripts.index_steps().chain([(Binary::Add, (address.offset / 8).into())]);
+        let index = steps.fold(Term::integer(0), |index, (operator, operand)| {
+            Term::folded(operator, index, self.term_with(operand, inputs))
+        });
+        self.term_with(address.base, inputs).element(ty, &index)
     }
 
     /// Gives a variable its value now. The term must already hold the waiting values that it uses.
@@ -211,7 +215,7 @@ impl<'u, 'p> Writer<'u, 'p> {
     /// The same for a value with no effect, which may wait for its use.
     pub fn define(&mut self, var: Var, term: Term, inputs: Inputs, origin: Origin) {
         let is_nameless = self.function.variables[var.index()].name.is_empty();
-        let is_short = term.text.len() <= LONGEST_INLINED || term.is_part_of_address();
+        let is_short = term.text.len() <= LONGEST_INLINED;
         if is_nameless
             && is_short
             && self.mentions[&var] == 2

@@ -60,16 +60,19 @@ impl<'p> Writer<'_, 'p> {
             let pragma = self.vector_pragma(counted, &open);
             self.code.line(&pragma);
         }
-        let [first, end] = [span.first, span.end].map(|part| sum(start.clone(), part).text);
+        let [first, end] = [span.first, span.end].map(|part| Term::folded(Binary::Add, start.clone(), part).text);
         self.line(origin, &format!("for (int64_t {name} = {first}; {name} < {end}; {name}++) {{"));
         let trip = Term::name(&name, Kind::INT);
         let trip = if start.text == "0" { trip } else { Term::combined(Binary::Sub, trip, start) };
         for (position, (induction, [start, step])) in counted.inductions.iter().zip(steps).enumerate() {
             self.declared.insert(induction.var);
             if Some(position) != leading {
-                let moved =
-                    if step.text == "1" { trip.clone() } else { Term::combined(Binary::Mul, step, trip.clone()) };
-                let line = format!("const {} = {};", self.declaration(induction.var), sum(start, moved).text);
+                let moved = Term::folded(Binary::Mul, step, trip.clone());
+                let line = format!(
+                    "const {} = {};",
+                    self.declaration(induction.var),
+                    Term::folded(Binary::Add, start, moved).text
+                );
                 self.code.line(&line);
             }
         }
@@ -139,21 +142,8 @@ impl<'p> Writer<'_, 'p> {
         let [Induction { var: counter, start: Operand::Int(0), step: Operand::Int(1) }] = counted.inductions[..] else {
             return false;
         };
-        let (mut pointer, mut bytes, mut element, mut rest) = (None, None, None, Vec::new());
-        for stmt in &counted.body {
-            match stmt.kind {
-                Assign(target, Expr::Binary(Binary::Mul, index, Operand::Int(8))) if index == counter.into() => {
-                    bytes = Some(target.into())
-                }
-                Assign(target, Expr::Binary(Binary::Add, block, offset))
-                    if Some(offset) == bytes && pointer.is_none() =>
-                {
-                    (pointer, element) = (Some(block), Some(Operand::Var(target)));
-                }
-                _ => rest.push(&stmt.kind),
-            }
-        }
-        let (routine, address) = match rest[..] {
+        let [first, second] = &counted.body[..] else { return false };
+        let (routine, address) = match [&first.kind, &second.kind] {
             [&Serve { service: Service::NextValue, result: Some(value), .. }, &Store(address, stored)]
                 if stored == value.into() =>
             {
@@ -166,22 +156,14 @@ impl<'p> Writer<'_, 'p> {
             }
             _ => return false,
         };
-        let is_whole = element == Some(address.base) && address.offset == 0;
-        let Some(pointer) = pointer.filter(|&pointer| is_whole && self.kind(pointer) == Kind::Pointer(Type::Float))
-        else {
+        let pointer = address.base;
+        if address != Address::element(address.object, pointer, counter)
+            || self.kind(pointer) != Kind::Pointer(Type::Float)
+        {
             return false;
-        };
+        }
         let [pointer, count] = [pointer, counted.trips].map(|operand| self.term(operand).text);
         self.line(origin, &format!("{routine}({pointer}, {count});"));
         true
-    }
-}
-
-fn sum(left: Term, right: Term) -> Term {
-    match (left.text.parse::<i64>(), right.text.parse::<i64>()) {
-        (Ok(left), Ok(right)) => Term::integer(left.wrapping_add(right)),
-        (Ok(0), _) => right,
-        (_, Ok(0)) => left,
-        _ => Term::combined(Binary::Add, left, right),
     }
 }

@@ -81,6 +81,7 @@ fn cost(kind: &StmtKind) -> f64 {
     match kind {
         StmtKind::Assign(_, Expr::Math(Math::Sqrt, ..) | Expr::Binary(Binary::Div | Binary::Rem, ..)) => 8.0,
         StmtKind::Assign(_, Expr::Math(..)) | StmtKind::Allocate { .. } => 40.0,
+        StmtKind::Assign(_, Expr::Load(_)) | StmtKind::Store(..) => 3.0,
         StmtKind::Call { .. } => 2000.0,
         StmtKind::For(_) => 0.0,
         _ => 1.0,
@@ -101,8 +102,7 @@ fn identity(operator: Binary, kind: Kind) -> Term {
 /// The loop's work, if threads may take it.
 fn shareable(stmt: &Stmt, bounds: &Bounds) -> Option<Work> {
     let StmtKind::For(For { parallel: Some(parallel), .. }) = &stmt.kind else { return None };
-    let mut written = Vec::new();
-    walk(std::slice::from_ref(stmt), &mut |inner| inner.each_written(&mut |var| written.push(var)));
+    let written = written_in(std::slice::from_ref(stmt));
     let is_exact = parallel.reductions.iter().all(|reduction| !reduction.operator.is_checked());
     Some(Work::of(stmt, bounds, &|var| !written.contains(&var))).filter(|work| is_exact && work.may_pay())
 }

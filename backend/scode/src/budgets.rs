@@ -16,12 +16,8 @@ pub const MOST_STATEMENTS_FOR_DATA: u64 = 200_000_000;
 pub const MOST_VARIABLES: u32 = 1 << 24;
 /// Rounds of `tidy`; each lets a value through one more level of loops.
 pub const MOST_TIDY_ROUNDS: usize = 8;
-/// Eliminating an unknown can square the rows of a system. Past this many, the accesses may depend.
-pub const MOST_ROWS: usize = 200;
 /// An address with more terms is no array's subscript, and is treated as a value of its own.
 pub const MOST_POLYNOMIAL_TERMS: usize = 16;
-/// The same for the factors of one term, which is enough for four dimensions.
-pub const HIGHEST_DEGREE: usize = 4;
 /// Multiples and divisors stay below this, so that they fit the 32-bit word.
 pub const LARGEST_MULTIPLE: i64 = 1 << 30;
 /// A longer sum is treated as a value of its own.
@@ -43,7 +39,7 @@ pub const LARGEST_TABLE: i64 = 1 << 16;
 /// Larger tables keep objects of their own, which lets tiles give them different homes.
 pub const LARGEST_OVERLAID: usize = 1024;
 /// A loop with more pairs of accesses than this to compare is left serial.
-pub const MOST_PAIRS: usize = 2000;
+pub const MOST_PAIRS: usize = 10_000;
 /// A loop of up to so many trips costs more to count than to write out.
 pub const MOST_TRIPS_UNROLLED: i64 = 4;
 /// Written out, a short inner product can keep one of its vectors in registers through the loop around it.
@@ -58,8 +54,6 @@ pub const LARGEST_FUNCTION: usize = 2000;
 pub const LARGEST_NEST: usize = 2000;
 /// Loops deeper than this are parts of statements.
 pub const DEEPEST_NEST: usize = 8;
-/// An address is tried as each number of subscripts up to this.
-pub const MOST_SUBSCRIPTS: usize = 4;
 /// The most statements that an `unroll` step may make of a body.
 pub const LARGEST_UNROLLED: usize = 600;
 /// Larger fused bodies run out of registers.

@@ -67,12 +67,6 @@ impl Builder {
         self.compute(Expr::Binary(operator, left.into(), right.into()))
     }
 
-    /// The address of word `index`, counted from 0, of the block at `base`.
-    pub fn element(&mut self, object: ObjectId, base: impl Into<Operand>, index: impl Into<Operand>) -> Address {
-        let bytes = self.binary(Binary::Mul, index, self.precision.word_bytes());
-        Address { object, base: self.binary(Binary::Add, base, bytes), offset: 0 }
-    }
-
     pub fn load(&mut self, ty: Type, address: Address) -> Operand {
         let target = self.variable(ty);
         self.push(StmtKind::Assign(target, Expr::Load(address)));

@@ -11,6 +11,7 @@ mod model;
 mod optimise;
 mod stage_limit;
 mod text;
+pub mod trace;
 mod verify;
 mod visit;
 
@@ -23,4 +24,4 @@ pub use model::*;
 pub use stage_limit::{Budget, Exceeded};
 pub use text::{ParseError, parse};
 pub use verify::{VerifyError, verify};
-pub use visit::{any, has_jump, jumps, walk, walk_mut};
+pub use visit::{any, has_jump, jumps, walk, walk_mut, written_in};

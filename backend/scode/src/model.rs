@@ -90,10 +90,6 @@ pub struct Warning {
     pub message: String,
 }
 
-/// The message of a check that cannot fail. In a directed nest, one stands before an access for each of its subscripts,
-/// as they cannot be told from the address when the sizes are not known. The optimiser removes them.
-pub(crate) const PROMISE: &str = "a bug in matile: the checked position {0} lies outside a size of {1}";
-
 /// An alias class. While a block is allocated, every access to it names the same object, so two
 /// objects never share a word, and each may have its own home.
 #[derive(Clone, Debug, PartialEq)]
@@ -209,8 +205,6 @@ pub struct Notes {
     pub steps: Vec<String>,
     /// It is proved that no iteration touches a word that another stores.
     pub is_independent: bool,
-    /// The objects of which each iteration touches only its own part.
-    pub sliced: Vec<ObjectId>,
     /// Steps have made it, so it is not fused with another.
     pub is_scheduled: bool,
 }
@@ -264,12 +258,30 @@ pub enum Operand {
     Table(TableId),
 }
 
-/// The word at `base + offset`, in bytes.
+/// An element of the array that starts at `base + offset`, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub object: ObjectId,
     pub base: Operand,
     pub offset: i64,
+    /// C shows them as they are. For tiles, strength reduction folds them into the base, and leaves [`Subscripts::NONE`].
+    pub subscripts: Subscripts,
+}
+
+/// The positions of an element, counted from 0, in an array that is stored by columns.
+///
+/// Each position is promised to lie within its size, so two accesses with one base and the same sizes touch one word only
+/// if all their positions are equal. The last size has no part in the address, and is not kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subscripts {
+    pub(crate) leading: [Option<Axis>; Subscripts::MOST - 1],
+    pub last: Operand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Axis {
+    pub at: Operand,
+    pub size: Operand,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -459,6 +471,40 @@ impl From<Var> for Operand {
 impl From<i64> for Operand {
     fn from(value: i64) -> Operand {
         Operand::Int(value)
+    }
+}
+
+impl Address {
+    /// Word `index`, counted from 0, of the block at `base`.
+    pub fn element(object: ObjectId, base: impl Into<Operand>, index: impl Into<Operand>) -> Address {
+        Address { object, base: base.into(), offset: 0, subscripts: Subscripts::new(&[], index) }
+    }
+}
+
+impl Subscripts {
+    /// The dimensions from this one on count as one.
+    pub const MOST: usize = 4;
+    pub const NONE: Subscripts = Subscripts { leading: [None; Self::MOST - 1], last: Operand::Int(0) };
+
+    /// There must be fewer `leading` axes than [`Self::MOST`].
+    pub fn new(leading: &[Axis], last: impl Into<Operand>) -> Subscripts {
+        assert!(leading.len() < Self::MOST);
+        Subscripts { leading: std::array::from_fn(|axis| leading.get(axis).copied()), last: last.into() }
+    }
+
+    /// All but the last, the first dimension first.
+    pub fn leading(&self) -> impl DoubleEndedIterator<Item = Axis> + use<> {
+        self.leading.into_iter().flatten()
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = Operand> + use<> {
+        self.leading().map(|axis| axis.at).chain([self.last])
+    }
+
+    /// The operations that, starting from 0, give how many words come before the element. This is Horner's rule.
+    pub fn index_steps(&self) -> impl Iterator<Item = (Binary, Operand)> + use<> {
+        let inwards = self.leading().rev().flat_map(|Axis { at, size }| [(Binary::Mul, size), (Binary::Add, at)]);
+        [(Binary::Add, self.last)].into_iter().chain(inwards)
     }
 }
 

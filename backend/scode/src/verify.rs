@@ -1,10 +1,8 @@
 //! Checks that a program is well formed: ids exist, types agree, and loops keep their promises about
 //! variables. What a parallel loop promises about memory is checked by running it backwards.
 
-use rustc_hash::FxHashSet;
-
 use crate::model::*;
-use crate::visit::walk;
+use crate::visit::written_in;
 
 #[derive(Debug, thiserror::Error)]
 #[error("in `{function}`: {message}")]
@@ -67,7 +65,7 @@ impl Verifier<'_> {
                 self.expr(expr)?;
                 self.typed(&[*target], &[self.function.type_of_expr(expr).unwrap_or(self.type_of(*target))])
             }
-            StmtKind::Store(address, _) => self.pointer(address.object, address.base),
+            StmtKind::Store(address, _) => self.address(address),
             StmtKind::Allocate { target, object, words } => {
                 self.pointer(*object, (*target).into())?;
                 self.typed(&[*words], &[Type::Int])
@@ -100,9 +98,9 @@ impl Verifier<'_> {
         stmt.each_operand(&mut |&operand| control.push(operand));
         stmt.each_written(&mut |var| control.push(var.into()));
         self.typed(&control, &vec![Type::Int; control.len()])?;
-        let mut written = FxHashSet::default();
-        walk(&counted.body, &mut |inner| inner.each_written(&mut |var| _ = written.insert(Operand::Var(var))));
-        require(!control.iter().any(|operand| written.contains(operand)), "the body assigns what controls the loop")?;
+        let written = written_in(&counted.body);
+        let is_assigned = |operand: &Operand| operand.as_var().is_some_and(|var| written.contains(&var));
+        require(!control.iter().any(is_assigned), "the body assigns what controls the loop")?;
         let may_be_parallel = counted.may_reorder() || self.program.for_host && counted.runs_to_its_end();
         require(counted.parallel.is_none() || may_be_parallel, "a parallel loop has an effect or an exit")
     }
@@ -122,13 +120,19 @@ impl Verifier<'_> {
                 let operands: Vec<_> = std::iter::once(first).chain(second).collect();
                 self.typed(&operands, &vec![Type::Float; function.arity()])
             }
-            Expr::Load(address) => self.pointer(address.object, address.base),
+            Expr::Load(address) => self.address(&address),
         }
     }
 
     fn condition(&self, condition: &Condition) -> Verdict {
         let ty = if condition.compare == Compare::Below { Type::Int } else { self.type_of(condition.left) };
         self.typed(&[condition.left, condition.right], &[ty, ty])
+    }
+
+    fn address(&self, address: &Address) -> Verdict {
+        let mut are_integers = true;
+        address.each_operand(&mut |&operand| are_integers &= self.type_of(operand) == Type::Int);
+        require(are_integers, "a subscript is no integer").and(self.pointer(address.object, address.base))
     }
 
     fn pointer(&self, object: ObjectId, pointer: Operand) -> Verdict {

@@ -1,5 +1,7 @@
 //! What a statement reads, writes and contains. The methods on one statement do not enter its blocks.
 
+use rustc_hash::FxHashSet;
+
 use crate::model::*;
 
 /// Calls `visit` on every statement of `block` at any depth, parents first.
@@ -24,6 +26,17 @@ pub fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
 /// Lists the operands by value and by mutable reference from one description of where they are.
 macro_rules! operands {
     ($name:ident, $operand:ty, $iter:ident, $($mutable:tt)?) => {
+        impl Address {
+            pub fn $name(&$($mutable)? self, visit: &mut impl FnMut($operand)) {
+                visit(&$($mutable)? self.base);
+                for Axis { at, size } in self.subscripts.leading.$iter().flatten() {
+                    visit(at);
+                    visit(size);
+                }
+                visit(&$($mutable)? self.subscripts.last);
+            }
+        }
+
         impl Expr {
             pub fn $name(&$($mutable)? self, visit: &mut impl FnMut($operand)) {
                 match self {
@@ -35,7 +48,7 @@ macro_rules! operands {
                         [left, right, yes, no].into_iter().for_each(visit)
                     }
                     Expr::Math(_, first, second) => std::iter::once(first).chain(second).for_each(visit),
-                    Expr::Load(Address { base, .. }) => visit(base),
+                    Expr::Load(address) => address.$name(visit),
                 }
             }
         }
@@ -44,7 +57,10 @@ macro_rules! operands {
             pub fn $name(&$($mutable)? self, visit: &mut impl FnMut($operand)) {
                 match &$($mutable)? self.kind {
                     StmtKind::Assign(_, expr) => expr.$name(visit),
-                    StmtKind::Store(Address { base, .. }, value) => [base, value].into_iter().for_each(visit),
+                    StmtKind::Store(address, value) => {
+                        address.$name(visit);
+                        visit(value);
+                    }
                     StmtKind::Allocate { words: operand, .. } | StmtKind::Free { pointer: operand, .. } => visit(operand),
                     StmtKind::Check { holds: Condition { left, right, .. }, .. }
                     | StmtKind::If { condition: Condition { left, right, .. }, .. } => {
@@ -70,6 +86,29 @@ macro_rules! operands {
 
 operands!(each_operand, &Operand, iter,);
 operands!(each_operand_mut, &mut Operand, iter_mut, mut);
+
+impl Address {
+    /// Whether it may be another word once `variables` have changed.
+    pub fn depends_on(&self, variables: &FxHashSet<Var>) -> bool {
+        let mut depends = false;
+        self.each_operand(&mut |operand| depends |= operand.as_var().is_some_and(|var| variables.contains(&var)));
+        depends
+    }
+}
+
+impl StmtKind {
+    /// The address of a load or store.
+    pub fn accessed(&self) -> Option<&Address> {
+        match self {
+            StmtKind::Assign(_, Expr::Load(address)) | StmtKind::Store(address, _) => Some(address),
+            _ => None,
+        }
+    }
+
+    pub fn accessed_object(&self) -> Option<ObjectId> {
+        self.accessed().map(|address| address.object)
+    }
+}
 
 impl Stmt {
     /// Visits the variables that the statement reads.
@@ -119,6 +158,13 @@ impl Stmt {
     }
 }
 
+/// The variables that are assigned at any depth.
+pub fn written_in(block: &[Stmt]) -> FxHashSet<Var> {
+    let mut written = FxHashSet::default();
+    walk(block, &mut |stmt| stmt.each_written(&mut |var| _ = written.insert(var)));
+    written
+}
+
 /// Whether `block` holds `jump` (`Break` or `Continue`) for the loop that directly encloses it.
 pub fn jumps(block: &[Stmt], jump: &StmtKind) -> bool {
     block.iter().any(|stmt| match &stmt.kind {
@@ -161,7 +207,7 @@ impl For {
 impl Program {
     /// Whether the function at this position may come to call itself.
     pub fn is_recursive(&self, index: usize) -> bool {
-        let (mut reached, mut waiting) = (rustc_hash::FxHashSet::default(), vec![index]);
+        let (mut reached, mut waiting) = (FxHashSet::default(), vec![index]);
         while let Some(caller) = waiting.pop() {
             walk(&self.functions[caller].body, &mut |stmt| {
                 if let StmtKind::Call { function, .. } = stmt.kind

@@ -21,6 +21,7 @@ pub use estimate::{Assumption, Estimate, LoopEstimate};
 pub use plan::{Migration, Obstacle};
 use raw::Hardware;
 use raw::isa::INSTRUCTION_MEMORY;
+use scode::{StmtKind, Subscripts};
 use tile_set::TileSet;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -116,6 +117,10 @@ impl<'a> Job<'a> {
     ) -> Result<Job<'a>, Error> {
         scode::Budget::TILES.check(source)?;
         scode::verify(source).map_err(|error| Error::Internal(error.to_string()))?;
+        let has_subscripts = |kind: &StmtKind| kind.accessed().is_some_and(|it| it.subscripts != Subscripts::NONE);
+        if source.functions.iter().any(|function| scode::any(&function.body, &has_subscripts)) {
+            return Err(Error::Internal("an access for tiles still has its subscripts".to_owned()));
+        }
         if source.precision.word_bytes() != i64::from(hardware.word.bytes()) {
             let (needed, given) = (8 * source.precision.word_bytes(), hardware.word.bits());
             return Err(Error::Unsupported(format!(

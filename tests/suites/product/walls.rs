@@ -21,7 +21,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("backend/raw", &["runtime"]),
     ("backend/scode", &["pcode", "loops", "runtime"]),
     ("backend/native", &["scode", "runtime"]),
-    ("backend/tiles", &["scode", "raw", "runtime"]),
+    ("backend/tiles", &["scode", "loops", "raw", "runtime"]),
 ];
 
 /// The crates in which no module uses one that leads back to it.

@@ -12,15 +12,8 @@ use super::values::Symbol;
 pub struct Reach {
     pub store: ValueId,
     pub variable: VariableId,
-    /// `None` for `:`.
-    pub highest: Vec<Option<Sum>>,
-}
-
-/// Of multiples of scalars that the nest does not change.
-#[derive(Clone, PartialEq)]
-pub struct Sum {
-    pub constant: i64,
-    pub terms: Vec<(ValueId, i64)>,
+    /// In terms of scalars that the nest does not change; `None` for `:`.
+    pub highest: Vec<Option<Affine<ValueId>>>,
 }
 
 pub fn reaches(db: &dyn Db, context: &Context, root: &Loop) -> Vec<Reach> {
@@ -63,16 +56,15 @@ impl Model<'_> {
                 bound = raised(&bound, local, &access.guards)?;
             }
             let bound = around.iter().rev().try_fold(bound, |bound, it| raised(&bound, it.position, &it.bounds))?;
-            let term = |(unknown, multiple)| match unknown {
+            let scalar = |unknown| match unknown {
                 Unknown::Symbol(number) if let (Symbol::Value(value), _) = self.symbols[number] => {
-                    Some((value, multiple))
+                    Some(Affine::of(value))
                 }
                 _ => None,
             };
-            let terms = bound.terms().map(term).collect::<Option<_>>().filter(|_| !bound.has_overflowed)?;
-            Some(Some(Sum { constant: bound.constant, terms }))
+            bound.mapped(scalar).map(Some)
         };
-        let highest: Vec<Option<Sum>> = access.subscripts.iter().map(highest).collect::<Option<_>>()?;
+        let highest: Vec<_> = access.subscripts.iter().map(highest).collect::<Option<_>>()?;
         highest.iter().any(Option::is_some).then_some(Reach { store: touch.value, variable, highest })
     }
 }

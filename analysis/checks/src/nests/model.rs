@@ -210,8 +210,7 @@ impl<'a> Model<'a> {
             let access = |touch: &Touch| {
                 let is_merged = touch.field.is_some() && touch.variable.is_some_and(|it| whole.contains(&it));
                 let key = touch.variable.map(|variable| (variable, touch.field.clone().filter(|_| !is_merged)));
-                let array = self.arrays.iter().position(|known| *known == key).unwrap_or(self.arrays.len());
-                self.arrays.extend((array == self.arrays.len()).then_some(key));
+                let array = loops::numbered(&mut self.arrays, key);
                 let mut access = Access { array, ..touch.access.clone() };
                 access.subscripts.retain(|_| !is_merged);
                 access.is_certain &= !is_merged;

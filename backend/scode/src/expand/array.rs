@@ -204,17 +204,18 @@ impl Expander<'_, '_> {
     }
 
     pub(super) fn address(&mut self, storage: Storage, sizes: &[Operand], at: &At) -> Address {
-        if let (At::Each(positions), [leading @ .., _]) = (at, sizes)
-            && (self.directed_loops > 0 || self.shared.program.for_host)
-            && leading.iter().any(|size| size.as_int().is_none())
-        {
-            let message = self.shared.program.text(PROMISE);
-            for (&position, &size) in positions.iter().zip(sizes) {
-                self.out.push(StmtKind::Check { holds: Condition::new(Compare::Below, position, size), message });
+        let subscripts = match at {
+            At::Linear(position) => Subscripts::new(&[], *position),
+            At::Each(positions) => {
+                // The position in a dimension of size 1 is 0, and says nothing.
+                let axes = positions.iter().zip(sizes).map(|(&at, &size)| Axis { at, size });
+                let mut axes: Vec<Axis> = axes.filter(|axis| axis.size != ONE).collect();
+                let rest = axes.split_off(axes.len().clamp(1, Subscripts::MOST) - 1);
+                let (positions, sizes): (Vec<_>, Vec<_>) = rest.iter().map(|axis| (axis.at, axis.size)).unzip();
+                Subscripts::new(&axes, self.linear(&sizes, &At::Each(positions)))
             }
-        }
-        let position = self.linear(sizes, at);
-        self.out.element(storage.object, storage.pointer, position)
+        };
+        Address { object: storage.object, base: storage.pointer, offset: 0, subscripts }
     }
 
     pub(super) fn linear(&mut self, sizes: &[Operand], at: &At) -> Operand {

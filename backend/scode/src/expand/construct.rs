@@ -98,7 +98,7 @@ impl<'p> Expander<'p, '_> {
         }
         let storage = self.allocate(count);
         for (at, value) in values.into_iter().enumerate() {
-            let address = self.out.element(storage.object, storage.pointer, at as i64);
+            let address = Address::element(storage.object, storage.pointer, at as i64);
             self.out.push(StmtKind::Store(address, value));
         }
         Ok(Value::Array(Array::new(word, sizes, Source::Stored(storage))))

@@ -221,10 +221,7 @@ impl<'p> Expander<'p, '_> {
 
         self.frame.values[counter.index()] = Some(Value::Scalar(var.into()));
         self.out.open();
-        let is_directed = usize::from(!region.directives.is_empty());
-        self.directed_loops += is_directed;
         let open = self.iteration(region, open)?;
-        self.directed_loops -= is_directed;
         let mut body = self.out.close();
         self.out.origin = origin;
         mark_breaks(&mut body, &[(has_left, 1.into()), (last, var.into())]);

@@ -87,7 +87,7 @@ impl Expander<'_, '_> {
         let table = self.shared.program.add_table(Table { object, words, values: elements, constant: false });
         let pointer = Operand::Table(table);
         if sizes.is_empty() {
-            return Value::Scalar(self.out.load(ty, Address { object, base: pointer, offset: 0 }));
+            return Value::Scalar(self.out.load(ty, Address::element(object, pointer, 0)));
         }
         let storage = Storage { object, pointer, capacity: Operand::Int(words as i64) };
         Value::Array(Array::new(ty, sizes.into_iter().map(Operand::Int).collect(), Source::Stored(storage)))

@@ -178,20 +178,20 @@ fn mover(shared: &mut Shared, object: ObjectId, ty: Type) -> FunctionId {
         let [source, start] = [old, new].map(|spacing| out.binary(Binary::Mul, run, spacing));
         let target = out.binary(Binary::Add, start, shift);
         let [source, start, target] =
-            [(from, source), (to, start), (to, target)].map(|(base, index)| out.element(object, base, index).base);
+            [(from, source), (to, start), (to, target)].map(|(base, words)| advanced(out, base.into(), words));
         let moved = out.compute(Expr::Select(Condition::new(Compare::Equal, source, target), 0.into(), old.into()));
         let last = out.binary(Binary::Sub, old, 1);
         out.repeat(moved, |out, from_end| {
             let index = out.binary(Binary::Sub, last, from_end);
-            let [source, target] = [source, target].map(|base| out.element(object, base, index));
+            let [source, target] = [source, target].map(|base| Address::element(object, base, index));
             let word = out.load(ty, source);
             out.push(StmtKind::Store(target, word));
         });
         let used = out.binary(Binary::Add, shift, old);
-        let (rest, after) = (out.binary(Binary::Sub, new, used), out.element(object, target, old).base);
+        let (rest, after) = (out.binary(Binary::Sub, new, used), advanced(out, target, old.into()));
         for (base, count) in [(start, shift.into()), (after, rest)] {
             out.repeat(count, |out, index| {
-                let address = out.element(object, base, index);
+                let address = Address::element(object, base, index);
                 out.push(StmtKind::Store(address, zero));
             });
         }
@@ -202,4 +202,9 @@ fn mover(shared: &mut Shared, object: ObjectId, ty: Type) -> FunctionId {
     let function = shared.program.add_function(out.finish());
     shared.growers.insert(object, function);
     function
+}
+
+fn advanced(out: &mut crate::Builder, pointer: Operand, words: Operand) -> Operand {
+    let bytes = out.binary(Binary::Mul, words, out.precision.word_bytes());
+    out.binary(Binary::Add, pointer, bytes)
 }

@@ -96,8 +96,6 @@ struct Expander<'p, 's> {
     naturals: FxHashSet<Operand>,
     /// How many functions are being expanded in place, one inside another.
     depth: usize,
-    /// How many of the loops around here a directive governs.
-    directed_loops: usize,
 }
 
 /// The state of one PCODE function, which may be expanded inside another.
@@ -123,7 +121,7 @@ struct Frame<'p> {
 impl<'p, 's> Expander<'p, 's> {
     fn new(shared: &'s mut Shared<'p>, name: &str) -> Self {
         let out = Builder::new(name, shared.program.precision);
-        Expander { shared, out, frame: Frame::default(), naturals: FxHashSet::default(), depth: 0, directed_loops: 0 }
+        Expander { shared, out, frame: Frame::default(), naturals: FxHashSet::default(), depth: 0 }
     }
 
     fn instruction(&mut self, inst: &'p Inst) -> Expanding<()> {

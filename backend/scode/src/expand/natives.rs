@@ -154,7 +154,7 @@ impl Expander<'_, '_> {
         let storage = self.allocate(length);
         self.repeat(length, |this, position| {
             let value = this.out.service(next, None).map_or(0.into(), Operand::Var);
-            let address = this.out.element(storage.object, storage.pointer, position);
+            let address = Address::element(storage.object, storage.pointer, position);
             this.out.push(StmtKind::Store(address, value));
             Ok(())
         })?;

@@ -264,7 +264,14 @@ impl Machine<'_> {
     }
 
     fn word(&mut self, address: &Address, frame: &Frame, to_store: bool) -> Result<&mut Value, &'static str> {
-        let at = self.read(address.base, frame).as_int().wrapping_add(address.offset);
+        let read = |operand| self.read(operand, frame).as_int();
+        let mut index = read(address.subscripts.last);
+        for Axis { at, size } in address.subscripts.leading().rev() {
+            (0..read(size)).contains(&read(at)).then_some(()).ok_or("a subscript lies outside its size")?;
+            index = index.wrapping_mul(read(size)).wrapping_add(read(at));
+        }
+        let bytes = index.wrapping_mul(self.program.precision.word_bytes());
+        let at = read(address.base).wrapping_add(address.offset).wrapping_add(bytes);
         self.memory.word(address.object, at, to_store)
     }
 

@@ -3,21 +3,23 @@
 //! What may fault or read memory is moved only from the part of the body that every iteration runs before any output,
 //! and only under a test that the loop runs at all.
 
-use super::forms::{Atom, Forms, Polynomial, Writer};
 use super::usage::{Effects, Usage, is_harmless};
+use super::writer::Writer;
 use super::{Context, with_stack};
 use crate::model::*;
-use crate::visit::{any, jumps};
+use crate::trace::{Polynomial, Tracer};
+use crate::visit::{any, jumps, written_in};
 
-pub(super) fn hoist(function: &mut Function, _: Context) {
+pub(super) fn hoist(function: &mut Function, context: Context) {
     let (usage, mut body) = (Usage::of(function), std::mem::take(&mut function.body));
-    Hoister { function, usage }.block(&mut body);
+    Hoister { function, usage, precision: context.precision }.block(&mut body);
     function.body = body;
 }
 
 struct Hoister<'f> {
     function: &'f mut Function,
     usage: Usage,
+    precision: Precision,
 }
 
 impl Hoister<'_> {
@@ -94,32 +96,31 @@ impl Hoister<'_> {
     }
 
     fn checks_at_ends(&mut self, stmt: &mut Stmt, effects: &Effects, out: &mut Block) {
-        let mut forms = Forms::default();
-        let counter = forms.enter(stmt, effects);
+        let mut tracer = Tracer::new(self.precision);
+        let counter = tracer.enter(stmt, &effects.variables);
         let StmtKind::For(For { trips, body, .. }) = &mut stmt.kind else { return };
         if may_stop(body) || jumps(body, &StmtKind::Continue) {
             return;
         }
-        let is_fixed = |form: &Polynomial| {
-            form.atoms().all(|atom| matches!(atom, Atom::Value(value) if value.as_var().is_none_or(|var| !effects.variables.contains(&var))))
-        };
+        let is_fixed = |form: &Polynomial| form.atoms().all(|it| it != counter && !it.is_among(&effects.variables));
         body.retain(|inner| {
-            forms.step(inner, self.function);
-            inner.blocks().for_each(|block| forms.leave(&Effects::of(block)));
+            tracer.step(inner, self.function);
+            inner.blocks().for_each(|block| tracer.forget(&written_in(block)));
             let StmtKind::Check { holds: Condition { compare: Compare::Below, left, right }, message } = inner.kind
             else {
                 return true;
             };
-            let (step, start) = forms.of(left).factor(counter);
+            let (step, start) = tracer.of(left).factor(counter);
             // A small step cannot wrap around the word and come back in range.
             let is_steady = step.as_constant().is_some_and(|step| step.abs() <= 4096);
-            if !(is_steady && is_fixed(&start) && is_fixed(&Polynomial::atom(Atom::Value(right)))) {
+            if !(is_steady && is_fixed(&start) && right.as_var().is_none_or(|size| !effects.variables.contains(&size)))
+            {
                 return true;
             }
             let mut writer = Writer { function: self.function, out, origin: inner.origin };
             let first = writer.polynomial(&start, &|_| 0.into());
             let steps = writer.binary(Binary::Sub, *trips, 1.into());
-            let distance = writer.binary(Binary::CheckedMul, steps, step.constant_term().into());
+            let distance = writer.binary(Binary::CheckedMul, steps, step.constant.into());
             let last = writer.binary(Binary::Add, first, distance);
             let check = |index| StmtKind::Check { holds: Condition::new(Compare::Below, index, right), message };
             out.extend([first, last].map(|index| Stmt { kind: check(index), origin: inner.origin }));

@@ -5,7 +5,6 @@
 mod coalesce;
 mod dead;
 mod dependence;
-mod forms;
 mod fuse;
 mod host;
 mod invariants;
@@ -21,6 +20,7 @@ mod structure;
 mod tests;
 mod unroll;
 mod usage;
+mod writer;
 
 pub(crate) use objects::merge_objects;
 
@@ -37,8 +37,6 @@ pub(crate) struct Context {
     pub propagate_constants: bool,
     /// No pass follows that needs the bounds on a quotient.
     pub is_last: bool,
-    /// The text of [`PROMISE`], if the program has it.
-    pub promise: Option<TextId>,
 }
 
 enum Pass {
@@ -49,13 +47,11 @@ enum Pass {
 
 impl Pass {
     fn run(&self, program: &mut Program, options: CompileOptions) {
-        let promise = program.texts.iter().position(|text| text == PROMISE).map(|position| TextId(position as u32));
         let context = Context {
             precision: program.precision,
             objects: program.objects.len(),
             propagate_constants: options.propagate_constants,
             is_last: false,
-            promise,
         };
         match self {
             Pass::Function(run) => program.functions.iter_mut().for_each(|function| run(function, context)),
@@ -80,7 +76,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("unread", Pass::Program(objects::drop_unread_stores)),
     ("promote", Pass::Function(promote::accumulators)),
     ("tidy", Pass::Function(tidy)),
-    ("parallel", Pass::Function(parallel::mark)), // reads addresses while they are still sums of counters
+    ("parallel", Pass::Function(parallel::mark)), // needs the subscripts, which `strength` folds away
     ("jam", Pass::Function(unroll::jam_recurrences)),
     ("fuse", Pass::Function(fuse::reductions)),
     ("strength", Pass::Function(strength::reduce)),
@@ -133,6 +129,10 @@ fn write_out_levels(function: &mut Function, context: Context) {
 fn finish(function: &mut Function, context: Context) {
     strength::split_remainders(function);
     simplify::simplify(function, Context { is_last: true, ..context });
+    drop_dead(function, context);
+}
+
+fn drop_dead(function: &mut Function, _: Context) {
     dead::remove(function);
     usage::renumber(function);
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::usage::{Usage, accessed};
+use super::usage::Usage;
 use super::with_stack;
 use crate::budgets::{LARGEST_OVERLAID, LARGEST_TABLE};
 use crate::model::*;
@@ -61,7 +61,7 @@ pub(super) fn overlay_tables(program: &mut Program) {
         for (position, outermost) in function.body.iter().enumerate() {
             walk(std::slice::from_ref(outermost), &mut |stmt| {
                 let (first, last) = if index == program.entry.index() { (position, position) } else { (0, usize::MAX) };
-                if let Some(span) = accessed(stmt).map(|address| &mut spans[address.object.index()]) {
+                if let Some(span) = stmt.kind.accessed().map(|address| &mut spans[address.object.index()]) {
                     *span = (span.0.min(first), span.1.max(last));
                 }
             });

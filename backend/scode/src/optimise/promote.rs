@@ -1,6 +1,6 @@
 //! Keeps in a variable an element that a loop stores to in every iteration, as `C(i, j)` in a matrix product.
 
-use super::usage::{Effects, accessed};
+use super::usage::Effects;
 use super::{Context, with_stack};
 use crate::model::*;
 use crate::visit::{any, jumps, walk, walk_mut};
@@ -49,10 +49,11 @@ fn fixed_elements(stmt: &Stmt) -> Vec<(Address, Operand)> {
     let mut elements: Vec<(Address, Operand)> = Vec::new();
     for inner in &counted.body {
         let StmtKind::Store(address, value) = inner.kind else { continue };
-        let mut is_alone = address.base.as_var().is_none_or(|base| !written.contains(&base));
+        let mut is_alone = !address.depends_on(&written);
         if is_alone && !elements.iter().any(|(known, _)| *known == address) {
             walk(&counted.body, &mut |other| {
-                is_alone &= accessed(other).is_none_or(|other| other.object != address.object || other == address);
+                is_alone &=
+                    other.kind.accessed().is_none_or(|other| other.object != address.object || *other == address);
             });
             elements.extend(is_alone.then_some((address, value)));
         }

@@ -1,20 +1,22 @@
 //! Strength reduction of addresses. Each is rebuilt from its polynomial: the constant becomes the offset, the part that
 //! moves steadily with a loop becomes an induction of that loop, and the part that a loop leaves alone is computed
-//! before it, in the same way.
+//! before it, in the same way. No access has subscripts afterwards.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::forms::{Atom, Forms, Polynomial, Writer};
-use super::usage::Effects;
+use super::writer::Writer;
 use super::{Context, with_stack};
 use crate::model::*;
+use crate::trace::{Atom, Polynomial, Tracer};
+use crate::visit::written_in;
 
 /// An offset must fit in an instruction.
 const LARGEST_OFFSET: i64 = 32_000;
 
-pub(super) fn reduce(function: &mut Function, _: Context) {
+pub(super) fn reduce(function: &mut Function, Context { precision, .. }: Context) {
     let mut body = std::mem::take(&mut function.body);
-    Reducer { function, forms: Forms::default(), loops: Vec::new(), origin: Origin::default() }.block(&mut body);
+    Reducer { function, precision, tracer: Tracer::new(precision), loops: Vec::new(), origin: Origin::default() }
+        .block(&mut body);
     function.body = body;
 }
 
@@ -40,14 +42,15 @@ pub(super) fn split_remainders(function: &mut Function) {
 
 struct Reducer<'f> {
     function: &'f mut Function,
-    forms: Forms,
+    precision: Precision,
+    tracer: Tracer,
     loops: Vec<OpenLoop>,
     origin: Origin,
 }
 
 struct OpenLoop {
     counter: Atom,
-    effects: Effects,
+    written: FxHashSet<Var>,
     before: Block,
     inductions: Vec<Induction>,
     /// The operand for each start and step.
@@ -63,7 +66,7 @@ impl Reducer<'_> {
                 StmtKind::If { then, otherwise, .. } => {
                     for arm in [then, otherwise] {
                         with_stack(|| self.block(arm));
-                        self.forms.leave(&Effects::of(arm));
+                        self.tracer.forget(&written_in(arm));
                     }
                 }
                 StmtKind::For(_) | StmtKind::Loop(_) => {
@@ -73,24 +76,24 @@ impl Reducer<'_> {
                 }
                 _ => {}
             }
-            self.forms.step(&stmt, self.function);
+            self.tracer.step(&stmt, self.function);
             block.push(stmt);
         }
     }
 
     fn repeated(&mut self, stmt: &mut Stmt, out: &mut Block) {
-        let effects = Effects::of_stmt(stmt);
-        let counter = self.forms.enter(stmt, &effects);
+        let written = written_in(std::slice::from_ref(stmt));
+        let counter = self.tracer.enter(stmt, &written);
         self.loops.push(OpenLoop {
             counter,
-            effects,
+            written,
             before: Vec::new(),
             inductions: Vec::new(),
             made: <_>::default(),
         });
         stmt.blocks_mut().for_each(|body| with_stack(|| self.block(body)));
         let Some(open) = self.loops.pop() else { return };
-        self.forms.leave(&open.effects);
+        self.tracer.forget(&open.written);
         out.extend(open.before);
         if let StmtKind::For(counted) = &mut stmt.kind {
             counted.inductions.extend(open.inductions);
@@ -98,11 +101,19 @@ impl Reducer<'_> {
     }
 
     fn address(&mut self, address: &mut Address, out: &mut Block) {
-        let Some(mut form) = self.forms.of_address(*address) else { return };
-        let constant = form.constant_term();
-        address.offset = constant % LARGEST_OFFSET;
-        form = form.plus(&Polynomial::constant(address.offset), -1).unwrap_or(form);
-        address.base = self.compute(&form, self.loops.len(), out);
+        (address.base, address.offset) = match self.tracer.of_address(address) {
+            Some(form) => {
+                let offset = form.constant % LARGEST_OFFSET;
+                (self.compute(&form.shifted(-offset), self.loops.len(), out), offset)
+            }
+            None => {
+                let mut writer = Writer { function: self.function, out, origin: self.origin };
+                let steps = address.subscripts.index_steps().chain([(Binary::Mul, self.precision.word_bytes().into())]);
+                let bytes = steps.fold(0.into(), |sum, (operator, operand)| writer.binary(operator, sum, operand));
+                (writer.binary(Binary::Add, address.base, bytes), address.offset)
+            }
+        };
+        address.subscripts = Subscripts::NONE;
     }
 
     /// Computes `form` inside the first `depth` open loops, adding to `out` what cannot be done earlier.
@@ -110,11 +121,10 @@ impl Reducer<'_> {
         let Some(level) = depth.checked_sub(1) else {
             return Writer { function: self.function, out, origin: self.origin }.polynomial(form, &|_| 0.into());
         };
-        let OpenLoop { counter, effects, .. } = &self.loops[level];
+        let OpenLoop { counter, written, .. } = &self.loops[level];
         let (irregular, regular) = form.split(|product| {
-            let varies =
-                |atom: &Atom| matches!(atom, Atom::Value(Operand::Var(var)) if effects.variables.contains(var));
-            product.iter().any(varies) || product.iter().filter(|&atom| atom == counter).count() > 1
+            product.atoms().any(|atom| atom.is_among(written))
+                || product.atoms().filter(|atom| atom == counter).count() > 1
         });
         let (step, start) = regular.factor(*counter);
         let steady = self.steady(start, step, level);
@@ -122,7 +132,7 @@ impl Reducer<'_> {
         for level in 0..depth {
             let counter = self.loops[level].counter;
             if irregular.atoms().any(|atom| atom == counter) {
-                counters.insert(counter, self.steady(Polynomial::default(), Polynomial::constant(1), level));
+                counters.insert(counter, self.steady(0.into(), 1.into(), level));
             }
         }
         let mut writer = Writer { function: self.function, out, origin: self.origin };

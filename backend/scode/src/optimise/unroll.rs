@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::usage::{Usage, accessed, rename, size};
+use super::usage::{Usage, rename, size};
 use super::{Context, with_stack};
 use crate::budgets::{LARGEST_FUNCTION, LARGEST_NESTED, LARGEST_OUTERMOST, MOST_TRIPS_OF_A_SUM, MOST_TRIPS_UNROLLED};
 use crate::model::*;
@@ -59,7 +59,7 @@ fn short_trips(counted: &For, largest: usize) -> Option<i64> {
         matches!(kind, StmtKind::For(_) | StmtKind::Loop(_) | StmtKind::Call { .. } | StmtKind::Allocate { .. })
     };
     let mut touches_memory = false;
-    walk(&counted.body, &mut |stmt| touches_memory |= accessed(stmt).is_some());
+    walk(&counted.body, &mut |stmt| touches_memory |= stmt.kind.accessed().is_some());
     let is_plain = !any(&counted.body, &is_long) && can_write_out(counted);
     (is_plain && touches_memory && size(&counted.body) * trips as usize <= largest).then_some(trips)
 }

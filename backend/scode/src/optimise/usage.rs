@@ -139,20 +139,12 @@ pub(super) fn size(block: &[Stmt]) -> usize {
     size
 }
 
-/// The address of a load or store.
-pub(super) fn accessed(stmt: &Stmt) -> Option<Address> {
-    match stmt.kind {
-        StmtKind::Assign(_, Expr::Load(address)) | StmtKind::Store(address, _) => Some(address),
-        _ => None,
-    }
-}
-
 /// The objects that the statement itself accesses, allocates, frees or transfers between.
 pub(super) fn named_objects(stmt: &Stmt) -> Vec<ObjectId> {
     match stmt.kind {
         StmtKind::Allocate { object, .. } | StmtKind::Free { object, .. } => vec![object],
         StmtKind::Transfer { from, to } => vec![from, to],
-        _ => accessed(stmt).map(|address| address.object).into_iter().collect(),
+        _ => stmt.kind.accessed().map(|address| address.object).into_iter().collect(),
     }
 }
 

@@ -12,12 +12,14 @@
 //!     store o0 i2 0 i3
 //!   }
 //!   i4 = load o0 i0 28
+//!   i5 = load o0 i0 0 (1 of 2 3)
 //!   check lt i4 50 s0 @3
 //! }
 //! ```
 //!
 //! A variable is `i` or `x` (integer or float) and its number, then perhaps a dot and its name.
 //! A float literal has a point or an exponent, or is `inf` or `NaN`. `@3` is an origin.
+//! An address is an object, a base and an offset, then perhaps its positions, each but the last `of` its size.
 
 mod parse;
 mod print;

@@ -163,7 +163,22 @@ impl Parser<'_> {
     }
 
     fn address(&mut self) -> Parsed<Address> {
-        Ok(Address { object: ObjectId(self.id('o')?), base: self.operand()?, offset: self.number()? })
+        let (object, base, offset) = (ObjectId(self.id('o')?), self.operand()?, self.number()?);
+        Ok(Address {
+            object,
+            base,
+            offset,
+            subscripts: if self.eat("(") { self.subscripts()? } else { Subscripts::NONE },
+        })
+    }
+
+    fn subscripts(&mut self) -> Parsed<Subscripts> {
+        let (mut leading, mut at) = (Vec::new(), self.operand()?);
+        while leading.len() + 1 < Subscripts::MOST && self.eat("of") {
+            leading.push(Axis { at, size: self.operand()? });
+            at = self.operand()?;
+        }
+        self.expect(")").map(|()| Subscripts::new(&leading, at))
     }
 
     fn last_operand(&mut self) -> Parsed<Option<Operand>> {

@@ -124,7 +124,14 @@ impl Printer<'_> {
     }
 
     fn address(&self, address: &Address) -> String {
-        format!("o{} {} {}", address.object.0, self.operand(address.base), address.offset)
+        let Address { object, base, offset, subscripts } = *address;
+        let mut text = format!("o{} {} {offset}", object.0, self.operand(base));
+        if subscripts != Subscripts::NONE {
+            let axis = |axis: Axis| format!("{} of {} ", self.operand(axis.at), self.operand(axis.size));
+            text +=
+                &format!(" ({}{})", String::from_iter(subscripts.leading().map(axis)), self.operand(subscripts.last));
+        }
+        text
     }
 
     fn operands(&self, operands: &[impl Into<Operand> + Copy]) -> String {

@@ -10,9 +10,9 @@ use std::rc::Rc;
 
 use raw::Grid;
 use rustc_hash::FxHashSet;
-use scode::{ObjectId, Operand, Stmt, StmtKind};
+use scode::{ObjectId, Operand, Stmt, StmtKind, written_in};
 
-use super::trace::{Access, Tracer, stored_in};
+use super::accesses::{Access, Position, stored_in};
 use super::values::{Block, Source, Value};
 use super::windows::{self, Moving};
 use super::words::Words;
@@ -20,7 +20,6 @@ use super::{Cargo, Exchange, Mirrors, Side, messages, shares};
 use crate::budgets::MOST_TRACING_WORK;
 use crate::mcode::LoopKey;
 use crate::plan::{Migration, Plan};
-use crate::select::written_in;
 
 /// By tile.
 type Held = Rc<Vec<Words>>;
@@ -39,7 +38,7 @@ pub struct Holdings<'a> {
     plan: &'a Plan,
     grid: Grid,
     mirrors: &'a mut Mirrors,
-    tracer: Tracer<'a>,
+    position: Position<'a>,
     /// `None` where control cannot reach.
     state: Option<State>,
     /// For each loop around here: the state at its head, and the objects whose pointers it changes.
@@ -62,7 +61,7 @@ impl<'a> Holdings<'a> {
         source: &'a scode::Program,
         plan: &'a Plan,
         grid: Grid,
-        tracer: Tracer<'a>,
+        position: Position<'a>,
         mirrors: &'a mut Mirrors,
     ) -> Result<(), Failure> {
         let state = Some(State::new());
@@ -71,7 +70,7 @@ impl<'a> Holdings<'a> {
             plan,
             grid,
             mirrors,
-            tracer,
+            position,
             state,
             heads: Vec::new(),
             changing: FxHashSet::default(),
@@ -94,7 +93,7 @@ impl<'a> Holdings<'a> {
             } else {
                 self.statement(stmt)?;
             }
-            if self.work + u64::from(self.tracer.steps) > MOST_TRACING_WORK {
+            if self.work + self.position.work() > MOST_TRACING_WORK {
                 return Err(Failure::TooIntricate);
             }
         }
@@ -102,7 +101,7 @@ impl<'a> Holdings<'a> {
     }
 
     fn statement(&mut self, stmt: &Stmt) -> Result<(), Failure> {
-        let (key, alone) = (LoopKey::of(stmt), std::slice::from_ref(stmt));
+        let key = LoopKey::of(stmt);
         match &stmt.kind {
             StmtKind::Break | StmtKind::Continue => {
                 self.end_turn((key, Side::Before))?;
@@ -113,7 +112,7 @@ impl<'a> Holdings<'a> {
             StmtKind::For(scode::For { body, .. }) | StmtKind::Loop(body) if self.must_enter(stmt) => {
                 self.turns(stmt, body)?
             }
-            &StmtKind::Free { pointer, .. } => match self.tracer.operand(pointer).block {
+            &StmtKind::Free { pointer, .. } => match self.position.value(pointer).block {
                 Some(block @ Block { source: Source::Allocated(_), .. }) => _ = self.blocks().remove(&block),
                 // It may be a table, which lives on, or a block that is known under another name.
                 Some(block @ Block { source: Source::Merged(_), .. }) => {
@@ -122,21 +121,21 @@ impl<'a> Holdings<'a> {
                 _ => {}
             },
             _ => {
-                let before = self.tracer.known.contents.clone();
-                self.tracer.forget_stores(alone);
-                let first_unknown = self.tracer.steps + 1;
+                let before = self.position.ranges.tables.clone();
+                self.position.ranges.tables.forget_stores(stmt);
+                let first_unknown = self.position.ranges.next_number();
                 let (mut by_tile, is_divided) = self.accesses(stmt);
                 self.send_windows(stmt, &mut by_tile, first_unknown)?;
                 self.run(key, &by_tile, is_divided)?;
                 let whole = if is_divided {
-                    self.tracer.trace(stmt, &[])
+                    self.position.accesses(stmt, &[])
                 } else {
                     by_tile.into_iter().next().unwrap_or_default()
                 };
-                self.tracer.remember(&before, &whole);
+                self.position.ranges.tables.remember(&before, &whole);
                 if let StmtKind::Allocate { target, .. } = stmt.kind {
-                    self.tracer
-                        .operand(target.into())
+                    self.position
+                        .value(target.into())
                         .block
                         .into_iter()
                         .for_each(|block| self.starts_everywhere(block));
@@ -157,8 +156,9 @@ impl<'a> Holdings<'a> {
 
     /// The distributed objects to which `block` assigns a pointer.
     fn reseated(&self, block: &[Stmt]) -> BTreeSet<ObjectId> {
-        let mut objects =
-            BTreeSet::from_iter(written_in(block).iter().filter_map(|var| self.tracer.pointers.get(var).copied()));
+        let mut objects = BTreeSet::from_iter(
+            written_in(block).iter().filter_map(|var| self.position.ranges.pointers.get(var).copied()),
+        );
         scode::walk(block, &mut |stmt| {
             if let StmtKind::Allocate { object, .. } = stmt.kind {
                 objects.insert(object);
@@ -169,13 +169,14 @@ impl<'a> Holdings<'a> {
     }
 
     fn branches(&mut self, stmt: &Stmt, then: &[Stmt], otherwise: &[Stmt]) -> Result<(), Failure> {
-        let (alone, reseated) = (std::slice::from_ref(stmt), self.reseated(std::slice::from_ref(stmt)));
+        let reseated = self.reseated(std::slice::from_ref(stmt));
         self.settle((LoopKey::of(stmt), Side::Before), |block| reseated.contains(&block.object))?;
         // The arm that is followed second conforms to the first, so an empty one goes first.
         let arms = if then.is_empty() { [then, otherwise] } else { [otherwise, then] };
-        let (entry, mut first) = ((self.state.clone(), self.tracer.known.clone()), None);
+        let (entry, mut first) = ((self.state.clone(), self.position.saved()), None);
         for arm in arms {
-            (self.state, self.tracer.known) = entry.clone();
+            self.state = entry.0.clone();
+            self.position.restore(entry.1.clone());
             self.block(arm)?;
             if let Some(end) = arm.last().filter(|_| self.state.is_some()).map(|last| (LoopKey::of(last), Side::After))
             {
@@ -187,9 +188,9 @@ impl<'a> Holdings<'a> {
             }
             first = self.state.take().or(first);
         }
-        (self.state, self.tracer.known) = (first, entry.1);
-        self.tracer.forget(alone);
-        self.tracer.forget_stores(alone);
+        self.state = first;
+        self.position.restore(entry.1);
+        self.position.leave(stmt);
         Ok(())
     }
 
@@ -214,14 +215,15 @@ impl<'a> Holdings<'a> {
     fn turns(&mut self, stmt: &Stmt, body: &[Stmt]) -> Result<(), Failure> {
         let (key, reseated) = (LoopKey::of(stmt), self.reseated(body));
         self.settle((key, Side::Before), |block| reseated.contains(&block.object))?;
-        let entry = (self.blocks().clone(), self.tracer.known.clone());
+        let entry = (self.blocks().clone(), self.position.saved());
         self.heads.push((entry.0.clone(), reseated.clone()));
         self.trials += 1;
         self.start_turn(stmt, body)?;
         self.trials -= 1;
         let mut head = self.state.take().unwrap_or(entry.0.clone());
         head.retain(|block, _| !reseated.contains(&block.object));
-        (self.state, self.tracer.known) = (Some(entry.0), entry.1);
+        self.state = Some(entry.0);
+        self.position.restore(entry.1);
         self.conform((key, Side::Before), head.clone())?;
         self.heads.pop();
         if self.trials == 0 {
@@ -233,17 +235,12 @@ impl<'a> Holdings<'a> {
             self.heads.pop();
         }
         self.state = Some(head);
-        self.tracer.forget(body);
-        self.tracer.forget_stores(body);
+        self.position.leave(stmt);
         Ok(())
     }
 
     fn start_turn(&mut self, stmt: &Stmt, body: &[Stmt]) -> Result<(), Failure> {
-        match &stmt.kind {
-            StmtKind::For(counted) => _ = self.tracer.enter(LoopKey::of(stmt), counted, None),
-            _ => self.tracer.forget(body),
-        }
-        self.tracer.forget_stores(body);
+        self.position.start_turn(stmt);
         let outer = std::mem::replace(&mut self.changing, stored_in(body));
         self.block(body)?;
         self.changing = outer;
@@ -260,14 +257,14 @@ impl<'a> Holdings<'a> {
     fn accesses(&mut self, stmt: &Stmt) -> (Vec<Vec<Access>>, bool) {
         let key = LoopKey::of(stmt);
         let Some(spread) = self.plan.spread.get(&key).filter(|spread| spread.migration == Migration::Network) else {
-            return (vec![self.tracer.trace(stmt, &[])], false);
+            return (vec![self.position.accesses(stmt, &[])], false);
         };
         let (mirrors, word) = (&*self.mirrors, self.source.precision.word_bytes());
         let is_sent = stored_in(std::slice::from_ref(stmt)).into_iter().any(|object| mirrors.is_replicated(object));
         let bytes = |access: &Access| mirrors.distributed_words(access.object).map(|words| words * word);
-        let cuts = shares::cuts(&mut self.tracer, stmt, spread, self.grid, is_sent, &bytes);
+        let cuts = shares::cuts(&mut self.position, stmt, spread, self.grid, is_sent, &bytes);
         let by_tile =
-            self.grid.tiles().map(|tile| shares::accesses(&mut self.tracer, stmt, &cuts, tile.index())).collect();
+            self.grid.tiles().map(|tile| shares::accesses(&mut self.position, stmt, &cuts, tile.index())).collect();
         let is_divided = !cuts.is_empty();
         self.mirrors.cuts.insert(key, cuts);
         (by_tile, is_divided)
@@ -296,7 +293,7 @@ impl<'a> Holdings<'a> {
         for group in groups {
             self.fetch(at, group.block, &none, true)?;
             let written = written_in(std::slice::from_ref(stmt));
-            let known = self.tracer.values().filter(|(var, _)| !written.contains(var));
+            let known = self.position.values().filter(|(var, _)| !written.contains(var));
             let Some(window) = group.window(known, &self.held(group.block), word) else { continue };
             let is_served = |access: &Access| {
                 windows::split(access, first_unknown).is_some_and(|own| (own.0, &own.1) == (group.block, &group.terms))
@@ -310,7 +307,7 @@ impl<'a> Holdings<'a> {
     }
 
     fn record(&mut self, at: Point, block: Block, cargo: Cargo) -> Result<(), Failure> {
-        let pointer = self.tracer.pointer_to(block).ok_or(Failure::Untracked(block.object))?;
+        let pointer = self.position.pointer_to(block).ok_or(Failure::Untracked(block.object))?;
         let may_be_null = matches!((block.source, pointer), (Source::Merged(_), Operand::Var(_)));
         self.mirrors.exchanges.entry(at).or_default().push(Exchange {
             object: block.object,

@@ -7,26 +7,29 @@
 //! A mirrored object is *distributed* if the compiler can tell which tiles hold each word (see `holdings`). Otherwise it
 //! is *replicated*: every copy is kept whole, by sending each store to all tiles.
 
+mod accesses;
 mod holdings;
 mod messages;
+mod ranges;
 mod shares;
-mod trace;
+mod tables;
 mod values;
 mod windows;
 mod words;
 
+use accesses::Position;
+pub use accesses::stored_in;
 use holdings::{Failure, Holdings};
 use raw::Hardware;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scode::{Builder, Expr, ObjectId, Operand, Program, Stmt, StmtKind, Var, walk};
 pub use shares::{Cut, Cuts};
-pub use trace::stored_in;
 pub use windows::Window;
 
 use crate::budgets::MOST_INITIAL_VALUES;
 use crate::mcode::{LoopKey, Message};
 use crate::plan::{Distribution, Migration, Plan};
-use crate::select::{self, Survey, accessed_object};
+use crate::select::{self, Survey};
 
 /// The copies of all mirrored objects may fill this part of memory.
 const MEMORY_SHARE: u64 = 8;
@@ -119,7 +122,7 @@ pub fn distribute(source: &Program, hardware: &Hardware, wanted: &Plan) -> (Plan
             }
         }
         (mirrors.cuts, mirrors.exchanges) = Default::default();
-        match Holdings::follow(source, &plan, hardware.grid, trace::Tracer::new(source, &pointers), &mut mirrors) {
+        match Holdings::follow(source, &plan, hardware.grid, Position::new(source, &pointers), &mut mirrors) {
             Ok(()) => return (plan, mirrors),
             Err(Failure::Untracked(object)) => {
                 mirrors.copies[object.index()].iter_mut().for_each(|copies| copies.is_replicated = true)
@@ -148,7 +151,7 @@ pub fn can_mirror(nest: &Stmt, possible: &[Option<Copies>], survey: &Survey) -> 
 
 pub fn objects_in(nest: &Stmt) -> Vec<ObjectId> {
     let mut objects = Vec::new();
-    walk(std::slice::from_ref(nest), &mut |stmt| objects.extend(accessed_object(&stmt.kind)));
+    walk(std::slice::from_ref(nest), &mut |stmt| objects.extend(stmt.kind.accessed_object()));
     objects
 }
 
@@ -170,7 +173,7 @@ pub fn mirrorable(source: &Program, hardware: &Hardware, survey: &Survey) -> Vec
                 note(object, words.as_int().filter(|&words| is_entry && words >= 0))
             }
             StmtKind::Free { object, .. } => note(object, is_entry.then_some(0)),
-            _ => accessed_object(&stmt.kind).into_iter().for_each(|object| note(object, is_entry.then_some(0))),
+            _ => stmt.kind.accessed_object().into_iter().for_each(|object| note(object, is_entry.then_some(0))),
         });
     }
     let mut room = hardware.memory_bytes() / MEMORY_SHARE / hardware.grid.tile_count().next_power_of_two() as u64;

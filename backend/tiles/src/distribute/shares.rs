@@ -3,7 +3,8 @@
 use raw::Grid;
 use scode::{For, Stmt};
 
-use super::trace::{Access, Span, Tracer};
+use super::accesses::{Access, Position};
+use super::ranges::Span;
 use crate::budgets::MOST_TRACED_SINGLY;
 use crate::mcode::LoopKey;
 use crate::plan::{Distribution, Spread};
@@ -28,7 +29,7 @@ pub type Cuts = Vec<(LoopKey, Cut)>;
 /// The cuts that come nearest to `spread`. `is_sent` says that all tiles must work out who stored what.
 /// `size_of` gives the bytes of an access's object, if it is distributed.
 pub fn cuts(
-    tracer: &mut Tracer,
+    position: &mut Position,
     nest: &Stmt,
     spread: &Spread,
     grid: Grid,
@@ -38,7 +39,7 @@ pub fn cuts(
     let loops = divisible_loops(nest);
     let depth = loops.iter().position(|(stmt, _)| LoopKey::of(stmt) == spread.divided).unwrap_or(0);
     let (key, tiles) = (LoopKey::of(loops[depth].0), spread.tiles.clamp(1, grid.tile_count()));
-    let trips = |counted: &For| tracer.operand(counted.trips).as_literal().map(|trips| trips.max(0));
+    let trips = |counted: &For| position.value(counted.trips).as_literal().map(|trips| trips.max(0));
     let (outer, inner) = (trips(loops[depth].1), loops.get(depth + 1).and_then(|(_, inner)| trips(inner)));
     // Only shares that lie in the order of the tiles report the first fault.
     let is_ordered = may_fault(loops[0].1);
@@ -60,8 +61,8 @@ pub fn cuts(
         }
         (_, Some(trips), _) if !is_sent => {
             let mut shares = if tiles == grid.tile_count() {
-                let accesses = tracer.trace(nest, &[]);
-                aligned(&accesses, tracer.counters.get(&key).copied(), trips, tiles, size_of)
+                let accesses = position.accesses(nest, &[]);
+                aligned(&accesses, position.ranges.counters.get(&key).copied(), trips, tiles, size_of)
             } else {
                 even(trips, tiles)
             };
@@ -89,12 +90,12 @@ fn aligned(
     tiles: usize,
     size_of: &dyn Fn(&Access) -> Option<i64>,
 ) -> Vec<(i64, i64)> {
-    let others = |access: &Access| {
-        Vec::from_iter(access.address.terms.iter().filter(|term| Some(term.unknown) != counter).copied())
+    let volume = |access: &Access| {
+        let others = access.address.terms().filter(|(term, _)| Some(term.number) != counter);
+        others.map(|(term, _)| term.count as f64).product::<f64>()
     };
-    let volume = |access: &Access| others(access).iter().map(|term| term.count as f64).product::<f64>();
     let natural = |access: &Access| {
-        let stride = access.address.terms.iter().find(|term| Some(term.unknown) == counter)?.multiple;
+        let (_, stride) = access.address.terms().find(|(term, _)| Some(term.number) == counter)?;
         let ((low, high), bytes) = (access.address.bounds()?, size_of(access)?);
         let width = high - low - stride * (trips - 1);
         let edge =
@@ -120,14 +121,18 @@ fn aligned(
 }
 
 /// All that `tile` may access in its share of the nest.
-pub fn accesses(tracer: &mut Tracer, nest: &Stmt, cuts: &Cuts, tile: usize) -> Vec<Access> {
+pub fn accesses(position: &mut Position, nest: &Stmt, cuts: &Cuts, tile: usize) -> Vec<Access> {
     let loops = divisible_loops(nest);
     let mut pieces = vec![Vec::new()];
     for (key, cut) in cuts {
         let trips = loops.iter().find(|(stmt, _)| LoopKey::of(stmt) == *key).map(|(_, counted)| counted.trips);
-        let Some(spans) = spans(cut, trips.and_then(|trips| tracer.operand(trips).as_literal()), tile) else {
+        let Some(spans) = spans(cut, trips.and_then(|trips| position.value(trips).as_literal()), tile) else {
             // The share is known only at run time, so it may be any part of the loop.
-            return tracer.trace(nest, &[]).into_iter().map(|access| Access { is_certain: false, ..access }).collect();
+            return position
+                .accesses(nest, &[])
+                .into_iter()
+                .map(|access| Access { is_certain: false, ..access })
+                .collect();
         };
         let extended =
             |piece: &Vec<_>| spans.iter().map(|&span| [&piece[..], &[(*key, span)]].concat()).collect::<Vec<_>>();
@@ -135,13 +140,13 @@ pub fn accesses(tracer: &mut Tracer, nest: &Stmt, cuts: &Cuts, tile: usize) -> V
     }
     let mut all = Vec::new();
     for mut piece in pieces {
-        let found = tracer.trace(nest, &piece);
+        let found = position.accesses(nest, &piece);
         let is_vague = found.iter().any(|access| !access.is_certain || access.address.offset.is_none());
         match piece.first() {
             Some(&(_, span)) if is_vague && (2..=MOST_TRACED_SINGLY).contains(&span.count) => {
                 for iteration in 0..span.count {
                     piece[0].1 = Span { first: span.first + iteration * span.step, count: 1, step: 1 };
-                    all.extend(tracer.trace(nest, &piece));
+                    all.extend(position.accesses(nest, &piece));
                 }
             }
             _ => all.extend(found),

@@ -7,7 +7,6 @@ use raw::isa::Opcode;
 use scode::{Expr, FunctionId, ObjectId, Stmt, StmtKind};
 
 use super::Selector;
-use super::survey::accessed_object;
 use crate::mcode::*;
 use crate::plan::Migration;
 
@@ -37,7 +36,7 @@ impl Selector<'_> {
         let leaves_lines = scode::any(statement, &|kind| match kind {
             StmtKind::Call { .. } => true,
             StmtKind::Free { object, .. } => !shared[object.index()],
-            _ => accessed_object(kind).is_some_and(|object| shared[object.index()] && !unchanging[object.index()]),
+            _ => kind.accessed_object().is_some_and(|object| shared[object.index()] && !unchanging[object.index()]),
         });
         if leaves_lines {
             self.assign(stale, Expr::Copy(1.into()));
@@ -72,7 +71,7 @@ impl Selector<'_> {
             | StmtKind::Allocate { object, .. }
             | StmtKind::Free { object, .. } => changed.push(object.index()),
             StmtKind::For(nest) if self.flushes(inner) => {
-                scode::walk(&nest.body, &mut |each| read.extend(accessed_object(&each.kind).map(|id| id.index())))
+                scode::walk(&nest.body, &mut |each| read.extend(each.kind.accessed_object().map(|id| id.index())))
             }
             _ => {}
         });

@@ -1,18 +1,17 @@
 //! Which addresses a parallel nest touches, as SCODE that can run before the nest.
 //!
-//! An integer is followed as a base plus a multiple of each loop's iteration number. The base and the
+//! SCODE's tracer gives each address as a start plus a multiple of each loop's iteration number. The start and the
 //! multiples may be any values that the nest does not change, so sizes need not be known yet.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use scode::{Binary, Builder, Expr, For, ObjectId, Operand, Stmt, StmtKind, Var, walk};
+use scode::trace::{self, Access, Atom, Knowledge, Polynomial, Scope, Trace, Tracer};
+use scode::{Binary, Builder, Expr, Function, ObjectId, Operand, Stmt, StmtKind, Type, Var, written_in};
 
 use crate::distribute::Mirrors;
 use crate::mcode::{LoopKey, ZERO};
 
 /// Accesses this close together, in bytes, that move alike are one stream.
 const NEAR: i64 = 64;
-/// The number of the loop whose iterations are divided among the tiles.
-const DIVIDED: usize = 0;
 
 /// Iteration `k` of the divided loop accesses only words from `low + k * stride` to `high + k * stride`.
 #[derive(Clone, Copy)]
@@ -35,36 +34,37 @@ pub struct Footprint {
 impl Footprint {
     /// `None` if a store's address follows no rule. Objects marked `constant` are left out.
     pub fn new(builder: &mut Builder, nest: &Stmt, divided: LoopKey, constant: &[bool]) -> Option<Footprint> {
-        let mut tracer = Tracer::through(builder, nest, divided);
-        let (mut groups, mut scattered) = (Vec::<(ObjectId, bool, Affine, i64)>::new(), Vec::new());
-        for Access { object, stores, address, .. } in std::mem::take(&mut tracer.accesses) {
-            match address {
-                _ if constant[object.index()] => {}
-                None if stores => return None,
-                None => scattered.push(object),
-                Some(address) => match groups.iter_mut().find(|(known, known_stores, first, width)| {
-                    let reach = first.offset.saturating_sub(NEAR)..=first.offset.saturating_add(width + NEAR);
-                    (*known, *known_stores, first.base, &first.terms) == (object, stores, address.base, &address.terms)
-                        && reach.contains(&address.offset)
-                }) {
-                    Some((_, _, first, width)) => {
-                        let high = (first.offset + *width).max(address.offset);
-                        first.offset = first.offset.min(address.offset);
-                        *width = high - first.offset;
-                    }
-                    None => groups.push((object, stores, address, 0)),
-                },
+        let (mut prelude, trace) = Prelude::of(builder, nest);
+        let (mut groups, mut scattered) = (Vec::<(ObjectId, bool, Polynomial, i64)>::new(), Vec::new());
+        for access in trace.accesses.iter().filter(|access| !constant[access.object.index()]) {
+            let (object, stores) = (access.object, access.stored.is_some());
+            let Some(address) = access.address.as_ref().filter(|address| prelude.is_regular(address)) else {
+                (!stores).then(|| scattered.push(object))?;
+                continue;
+            };
+            let near = groups.iter_mut().find(|(known, known_stores, first, width)| {
+                let reach = first.constant - NEAR..=first.constant + width + NEAR;
+                (*known, *known_stores) == (object, stores)
+                    && first.has_terms_of(address)
+                    && reach.contains(&address.constant)
+            });
+            match near {
+                Some((_, _, first, width)) => {
+                    let high = (first.constant + *width).max(address.constant);
+                    first.constant = first.constant.min(address.constant);
+                    *width = high - first.constant;
+                }
+                None => groups.push((object, stores, address.clone(), 0)),
             }
         }
-        let stream = |(object, stores, mut address, width): (_, _, Affine, i64)| {
-            let divided = address.terms.iter().position(|&(number, _)| number == DIVIDED);
-            let stride = divided.map_or(ZERO, |at| address.terms.remove(at).1);
-            let start = tracer.constant_part(&address);
-            let [down, up] = [Binary::Min, Binary::Max]
-                .map(|side| tracer.bound(&Affine { base: ZERO, offset: 0, ..address.clone() }, side));
-            let (low, travel) = (tracer.binary(Binary::Add, start, down), tracer.binary(Binary::Sub, up, down));
-            let width = tracer.binary(Binary::Add, travel, width.into());
-            Stream { object, stores, stride, low, high: tracer.binary(Binary::Add, low, width), width }
+        let counter = divided_count(&trace, divided)?.counter;
+        let stream = |(object, stores, address, width): (_, _, Polynomial, i64)| {
+            let (stride, address) = address.factor(counter);
+            let (stride, start) = (prelude.operand(&stride), prelude.first(&address));
+            let [down, up] = [Binary::Min, Binary::Max].map(|side| prelude.travel(&address, side));
+            let (low, travel) = (prelude.binary(Binary::Add, start, down), prelude.binary(Binary::Sub, up, down));
+            let width = prelude.binary(Binary::Add, travel, width.into());
+            Stream { object, stores, stride, low, high: prelude.binary(Binary::Add, low, width), width }
         };
         Some(Footprint { streams: groups.into_iter().map(stream).collect(), scattered })
     }
@@ -120,21 +120,28 @@ pub struct Sent {
 
 /// The nest's stores to replicated objects, if all have that form.
 pub fn sent_stores(builder: &mut Builder, nest: &Stmt, divided: LoopKey, mirrors: &Mirrors) -> Option<Vec<Sent>> {
-    let word = builder.precision.word_bytes();
-    let mut tracer = Tracer::through(builder, nest, divided);
-    let accesses = std::mem::take(&mut tracer.accesses);
-    let sent = |Access { object, address, around, .. }: Access| {
-        let (address, around) = (address?, around.into_iter().collect::<Option<Vec<usize>>>()?);
-        let multiple = |number: usize| address.terms.iter().find(|term| term.0 == number).map_or(ZERO, |term| term.1);
-        let length = match Vec::from_iter(around.iter().filter(|&&number| number != DIVIDED))[..] {
+    let word = Polynomial::from(builder.precision.word_bytes());
+    let (mut prelude, trace) = Prelude::of(builder, nest);
+    let count = divided_count(&trace, divided)?;
+    let sent = |access: &Access| {
+        let address = access.address.as_ref().filter(|address| prelude.is_regular(address))?;
+        let runs_whole = |scope: &&Scope| scope.stmt.blocks().all(|body| !scode::has_jump(body));
+        let around = trace.around(access.scope).map(|scope| Some(scope).filter(runs_whole)?.count.as_ref());
+        let (own, others): (Vec<_>, Vec<_>) =
+            around.collect::<Option<Vec<_>>>()?.into_iter().partition(|each| each.counter == count.counter);
+        let length = match others[..] {
             [] => 1.into(),
-            [&other] if multiple(other) == word.into() => tracer.counts[other]?,
+            [other] if address.factor(other.counter).0 == word => prelude.fixed(&other.trips)?,
             _ => return None,
         };
-        let trips = tracer.counts[DIVIDED].filter(|_| around.contains(&DIVIDED))?;
-        Some(Sent { object, start: tracer.constant_part(&address), stride: multiple(DIVIDED), length, trips })
+        let (trips, stride) = (prelude.fixed(&own.first()?.trips)?, prelude.operand(&address.factor(count.counter).0));
+        Some(Sent { object: access.object, start: prelude.first(address), stride, length, trips })
     };
-    accesses.into_iter().filter(|access| access.stores && mirrors.is_replicated(access.object)).map(sent).collect()
+    trace.accesses.iter().filter(|it| it.stored.is_some() && mirrors.is_replicated(it.object)).map(sent).collect()
+}
+
+fn divided_count<'t>(trace: &'t Trace, divided: LoopKey) -> Option<&'t trace::Count> {
+    trace.scopes.iter().find(|scope| LoopKey::of(scope.stmt) == divided)?.count.as_ref()
 }
 
 impl Stream {
@@ -161,200 +168,96 @@ fn towards(builder: &mut Builder, side: Binary, stride: Operand, travel: Operand
     }
 }
 
-pub fn written_in(block: &[Stmt]) -> FxHashSet<Var> {
-    let mut written = FxHashSet::default();
-    walk(block, &mut |stmt| stmt.each_written(&mut |var| _ = written.insert(var)));
-    written
-}
-
-/// `base + offset`, plus each term's multiple of the iteration number of its loop.
-#[derive(Clone)]
-struct Affine {
-    base: Operand,
-    offset: i64,
-    terms: Vec<(usize, Operand)>,
-}
-
-struct Tracer<'a> {
+/// Writes code that can run before the nest.
+struct Prelude<'a> {
     builder: &'a mut Builder,
-    divided: LoopKey,
     written: FxHashSet<Var>,
-    /// Of the variables that the nest writes, those that follow a rule at this point.
-    values: FxHashMap<Var, Affine>,
     computed: FxHashMap<Expr, Operand>,
-    /// By loop: a bound on its iteration number.
-    last_iterations: Vec<Operand>,
-    /// By loop: its count, if the nest does not change it.
-    counts: Vec<Option<Operand>>,
-    /// The loops around here; `None` for a branch, or for a loop that may not run to its end.
-    around: Vec<Option<usize>>,
-    accesses: Vec<Access>,
+    /// A bound on the counter of each loop whose count follows a rule.
+    last_iterations: Vec<(Atom, Operand)>,
 }
 
-struct Access {
-    object: ObjectId,
-    stores: bool,
-    address: Option<Affine>,
-    around: Vec<Option<usize>>,
-}
-
-impl<'a> Tracer<'a> {
-    fn through(builder: &'a mut Builder, nest: &Stmt, divided: LoopKey) -> Tracer<'a> {
-        let (written, last_iterations, counts) = (written_in(std::slice::from_ref(nest)), vec![ZERO], vec![None]);
-        let (values, computed, around, accesses) = Default::default();
-        let mut tracer =
-            Tracer { builder, divided, written, values, computed, last_iterations, counts, around, accesses };
-        tracer.statement(nest);
-        tracer
+/// Whatever the nest computes from values that it does not change is computed before it too.
+impl Knowledge for Prelude<'_> {
+    fn function(&self) -> &Function {
+        &self.builder.function
     }
 
-    fn statement(&mut self, stmt: &Stmt) {
-        match &stmt.kind {
-            StmtKind::Assign(target, expr) => {
-                if let Expr::Load(address) = expr {
-                    self.access(address, false);
-                }
-                match self.expr(*expr) {
-                    Some(value) => self.values.insert(*target, value),
-                    None => self.values.remove(target),
-                };
-            }
-            StmtKind::Store(address, _) => self.access(address, true),
-            _ => {
-                for block in stmt.blocks() {
-                    let written = written_in(block);
-                    if !matches!(stmt.kind, StmtKind::If { .. }) {
-                        self.values.retain(|var, _| !written.contains(var));
-                    }
-                    let number = match &stmt.kind {
-                        StmtKind::For(counted) => self.enter(counted, LoopKey::of(stmt) == self.divided),
-                        _ => None,
-                    };
-                    let leaves = scode::has_jump(block);
-                    self.around.push(number.filter(|_| !leaves));
-                    block.iter().for_each(|inner| self.statement(inner));
-                    self.around.pop();
-                    self.values.retain(|var, _| !written.contains(var));
-                }
-            }
-        }
-    }
-
-    fn enter(&mut self, counted: &For, is_divided: bool) -> Option<usize> {
-        let count = self.invariant(counted.trips);
-        let number = self.operand(counted.trips).map(|mut trips| {
-            trips.offset = trips.offset.wrapping_sub(1);
-            let most = self.bound(&trips, Binary::Max);
-            let last = self.binary(Binary::Max, most, ZERO);
-            if is_divided {
-                (self.last_iterations[DIVIDED], self.counts[DIVIDED]) = (last, count);
-                return DIVIDED;
-            }
-            self.last_iterations.push(last);
-            self.counts.push(count);
-            self.last_iterations.len() - 1
-        });
-        for induction in &counted.inductions {
-            let (start, step) = (self.operand(induction.start), self.invariant(induction.step));
-            self.values.remove(&induction.var);
-            if let (Some(number), Some(start), Some(step)) = (number, start, step) {
-                let value = self.sum(Binary::Add, start, Affine { base: ZERO, offset: 0, terms: vec![(number, step)] });
-                self.values.insert(induction.var, value);
-            }
-        }
-        number
-    }
-
-    fn access(&mut self, address: &scode::Address, stores: bool) {
-        let base = self.operand(address.base);
-        let value = base.map(|base| Affine { offset: base.offset.wrapping_add(address.offset), ..base });
-        self.accesses.push(Access { object: address.object, stores, address: value, around: self.around.clone() });
-    }
-
-    fn expr(&mut self, mut expr: Expr) -> Option<Affine> {
-        use Binary::*;
-        if let Expr::Binary(operator, ..) = &mut expr {
-            // An overflow stops the program before the address is used.
-            *operator = operator.unchecked();
-        }
-        match expr {
-            Expr::Copy(operand) => self.operand(operand),
-            Expr::Load(_) | Expr::Math(..) => None,
-            _ if self.builder.function.type_of_expr(&expr) == Some(scode::Type::Float) => self.hoisted(expr),
-            Expr::Binary(operator @ (Add | Sub), left, right) => {
-                let (left, right) = (self.operand(left)?, self.operand(right)?);
-                Some(self.sum(operator, left, right))
-            }
-            Expr::Binary(Mul, left, right) => match self.invariant(right) {
-                Some(factor) => self.scaled(left, factor),
-                None => self.invariant(left).and_then(|factor| self.scaled(right, factor)),
-            },
-            Expr::Binary(ShiftLeft, left, Operand::Int(count @ 0..31)) => self.scaled(left, (1 << count).into()),
+    fn value(&mut self, tracer: &Tracer, stmt: &Stmt, var: Var) -> Option<Polynomial> {
+        let StmtKind::Assign(_, mut expr) = stmt.kind else { return None };
+        let is_integer = self.function().type_of(var.into()) == Type::Int;
+        match &mut expr {
+            Expr::Load(_) | Expr::Math(..) => return None,
             // Before the nest, the divisor may be zero.
-            Expr::Binary(Div | Rem, _, divisor) if divisor.as_int().is_none_or(|divisor| divisor == 0) => None,
-            _ => self.hoisted(expr),
+            Expr::Binary(Binary::Div | Binary::Rem, _, by) if is_integer && by.as_int().unwrap_or(0) == 0 => {
+                return None;
+            }
+            // An overflow stops the program before the address is used.
+            Expr::Binary(operator, ..) => *operator = operator.unchecked(),
+            _ => {}
         }
+        let mut is_fixed = true;
+        expr.each_operand(&mut |&it| is_fixed &= it.as_var().is_none() || self.is_fixed(&tracer.of(it)));
+        is_fixed.then_some(())?;
+        expr.each_operand_mut(&mut |it| *it = it.as_var().map_or(*it, |_| self.operand(&tracer.of(*it))));
+        Some(tracer.of(self.compute(expr)))
     }
+}
 
-    /// Computes it before the nest, if its operands do not change.
-    fn hoisted(&mut self, mut expr: Expr) -> Option<Affine> {
-        let mut is_invariant = true;
-        expr.each_operand_mut(&mut |operand| match self.invariant(*operand) {
-            Some(value) => *operand = value,
-            None => is_invariant = false,
-        });
-        is_invariant.then(|| fixed(self.compute(expr)))
-    }
-
-    fn sum(&mut self, operator: Binary, mut left: Affine, right: Affine) -> Affine {
-        left.base = self.binary(operator, left.base, right.base);
-        let sign = if operator == Binary::Add { 1 } else { -1 };
-        left.offset = left.offset.wrapping_add(right.offset.wrapping_mul(sign));
-        for (number, multiple) in right.terms {
-            let at = left.terms.binary_search_by_key(&number, |term| term.0).unwrap_or_else(|at| {
-                left.terms.insert(at, (number, ZERO));
-                at
-            });
-            left.terms[at].1 = self.binary(operator, left.terms[at].1, multiple);
+impl<'a> Prelude<'a> {
+    fn of<'n>(builder: &'a mut Builder, nest: &'n Stmt) -> (Prelude<'a>, Trace<'n>) {
+        let (nest, mut tracer) = (std::slice::from_ref(nest), Tracer::new(builder.precision));
+        let mut prelude =
+            Prelude { builder, written: written_in(nest), computed: FxHashMap::default(), last_iterations: Vec::new() };
+        let trace = tracer.trace(nest, &mut prelude);
+        for count in trace.scopes.iter().filter_map(|scope| scope.count.as_ref()) {
+            if prelude.is_regular(&count.trips) {
+                let (first, more) =
+                    (prelude.first(&count.trips.shifted(-1)), prelude.travel(&count.trips, Binary::Max));
+                let most = prelude.binary(Binary::Add, first, more);
+                let last = prelude.binary(Binary::Max, most, ZERO);
+                prelude.last_iterations.push((count.counter, last));
+            }
         }
-        left
+        (prelude, trace)
     }
 
-    fn scaled(&mut self, operand: Operand, factor: Operand) -> Option<Affine> {
-        let value = self.operand(operand)?;
-        let (base, offset) = match factor {
-            Operand::Int(factor) => (value.base, value.offset.wrapping_mul(factor)),
-            _ => (self.constant_part(&value), 0),
+    fn is_fixed(&self, form: &Polynomial) -> bool {
+        !form.has_overflowed && form.atoms().all(|atom| atom.as_operand().is_some() && !atom.is_among(&self.written))
+    }
+
+    /// Whether it is a fixed start plus a fixed multiple of each of the counters that have a bound.
+    fn is_regular(&self, form: &Polynomial) -> bool {
+        let without = |rest: Polynomial, &(counter, _): &(Atom, Operand)| {
+            let (multiple, rest) = rest.factor(counter);
+            self.is_fixed(&multiple).then_some(rest)
         };
-        let terms = value.terms.iter().map(|&(number, old)| (number, self.binary(Binary::Mul, old, factor))).collect();
-        Some(Affine { base: self.binary(Binary::Mul, base, factor), offset, terms })
+        self.last_iterations.iter().try_fold(form.clone(), without).is_some_and(|start| self.is_fixed(&start))
     }
 
-    /// The least (`Min`) or greatest (`Max`) value over all iterations.
-    fn bound(&mut self, value: &Affine, side: Binary) -> Operand {
-        value.terms.iter().fold(self.constant_part(value), |bound, &(number, multiple)| {
-            let travel = self.binary(Binary::Mul, multiple, self.last_iterations[number]);
-            let moved = towards(self.builder, side, multiple, travel);
-            self.binary(Binary::Add, bound, moved)
+    /// The value of a regular form in the first iteration of every loop.
+    fn first(&mut self, form: &Polynomial) -> Operand {
+        self.operand(&form.split(|product| product.atoms().any(|atom| matches!(atom, Atom::Counter(_)))).1)
+    }
+
+    /// How far it goes down (`Min`) or up (`Max`) from there.
+    fn travel(&mut self, form: &Polynomial, side: Binary) -> Operand {
+        self.last_iterations.clone().into_iter().fold(ZERO, |sum, (counter, last)| {
+            let multiple = self.operand(&form.factor(counter).0);
+            let whole = self.binary(Binary::Mul, multiple, last);
+            let moved = towards(self.builder, side, multiple, whole);
+            self.binary(Binary::Add, sum, moved)
         })
     }
 
-    fn operand(&self, operand: Operand) -> Option<Affine> {
-        match operand {
-            Operand::Var(var) if self.written.contains(&var) => self.values.get(&var).cloned(),
-            _ => Some(fixed(operand)),
-        }
+    fn fixed(&mut self, form: &Polynomial) -> Option<Operand> {
+        self.is_fixed(form).then(|| self.operand(form))
     }
 
-    fn invariant(&mut self, operand: Operand) -> Option<Operand> {
-        self.operand(operand).filter(|value| value.terms.is_empty()).map(|value| self.constant_part(&value))
-    }
-
-    fn constant_part(&mut self, value: &Affine) -> Operand {
-        match self.builder.precision.wrap(value.offset.into()) {
-            0 => value.base,
-            offset => self.binary(Binary::Add, value.base, offset.into()),
-        }
+    /// The form must be fixed.
+    fn operand(&mut self, form: &Polynomial) -> Operand {
+        let operand = |atom: Atom| atom.as_operand().unwrap_or(ZERO);
+        trace::compute(form, operand, |operator, left, right| self.binary(operator, left, right))
     }
 
     fn binary(&mut self, operator: Binary, left: Operand, right: Operand) -> Operand {
@@ -364,9 +267,4 @@ impl<'a> Tracer<'a> {
     fn compute(&mut self, expr: Expr) -> Operand {
         *self.computed.entry(expr).or_insert_with(|| self.builder.compute(expr))
     }
-}
-
-fn fixed(operand: Operand) -> Affine {
-    let (base, offset) = operand.as_int().map_or((operand, 0), |value| (ZERO, value));
-    Affine { base, offset, terms: Vec::new() }
 }

@@ -15,9 +15,9 @@ mod spread;
 mod survey;
 mod unroll;
 
-pub use footprint::{sent_stores, written_in};
+pub use footprint::sent_stores;
 pub use spread::{Spreadable, divisible_loops, may_fault, spreadable};
-pub use survey::{Survey, accessed_object};
+pub use survey::Survey;
 
 use raw::isa::Opcode;
 use raw::{Hardware, TileId};

@@ -12,9 +12,9 @@
 use raw::isa::Opcode;
 use raw::{Hardware, TileId};
 use scode::{Binary, Builder, Compare, Condition, Expr, For, Induction, Operand, Reduction};
-use scode::{Stmt, StmtKind, Type, Var};
+use scode::{Stmt, StmtKind, Type, Var, written_in};
 
-use super::footprint::{Footprint, Stream, written_in};
+use super::footprint::{Footprint, Stream};
 use super::{Selector, UNKNOWN};
 use crate::distribute::objects_in;
 use crate::mcode::*;

@@ -1,6 +1,6 @@
 //! What selection needs to know of the whole program: who calls whom, and how each object is used.
 
-use scode::{Block, Expr, FunctionId, ObjectId, Program, Stmt, StmtKind, walk};
+use scode::{Block, FunctionId, Program, Stmt, StmtKind, walk};
 
 use crate::flow::mark_reachable;
 use crate::mcode::LoopKey;
@@ -20,13 +20,6 @@ pub struct Survey {
     /// By function: the entry can reach it.
     pub reached: Vec<bool>,
     pub is_entry_called: bool,
-}
-
-pub fn accessed_object(kind: &StmtKind) -> Option<ObjectId> {
-    match kind {
-        StmtKind::Assign(_, Expr::Load(address)) | StmtKind::Store(address, _) => Some(address.object),
-        _ => None,
-    }
 }
 
 impl Survey {
@@ -80,13 +73,13 @@ impl Survey {
 
     fn share(&mut self, nest: &Stmt) {
         walk(std::slice::from_ref(nest), &mut |stmt| {
-            accessed_object(&stmt.kind).into_iter().for_each(|object| self.shared[object.index()] = true)
+            stmt.kind.accessed_object().into_iter().for_each(|object| self.shared[object.index()] = true)
         });
     }
 
     fn count(&mut self, block: &Block, weight: u64) {
         for stmt in block {
-            accessed_object(&stmt.kind).into_iter().for_each(|object| self.accesses[object.index()] += weight);
+            stmt.kind.accessed_object().into_iter().for_each(|object| self.accesses[object.index()] += weight);
             let factor = if matches!(stmt.kind, StmtKind::If { .. }) { 1 } else { 8 };
             stmt.blocks().for_each(|inner| self.count(inner, (weight * factor).min(1 << 30)));
         }

@@ -4,7 +4,7 @@
 //! A test before the nest compares the highest subscripts with the sizes. Where they fit, the directive applies to a
 //! version that only updates. Where they do not, the nest runs as it is written.
 
-use checks::nests::{self, Reach, Sum};
+use checks::nests::{self, Affine, Reach};
 use facts::Class;
 use hir::body::{BinaryOp, Loop, ValueId, all_loops};
 
@@ -79,9 +79,9 @@ impl<'db> Lowerer<'db> {
         Ok(Some(fits))
     }
 
-    fn total(&mut self, sum: &Sum, region: &Loop) -> Lowering<Option<Value>> {
+    fn total(&mut self, sum: &Affine<hir::body::ValueId>, region: &Loop) -> Lowering<Option<Value>> {
         let mut total = Value::from(self.word.constant(sum.constant as f64));
-        for &(id, multiple) in &sum.terms {
+        for (id, multiple) in sum.terms() {
             let value = match self.fact(id).and_then(|fact| fact.sym()) {
                 _ if id < region.id => Some(self.frame.values[id.index()].clone()),
                 Some(sym) => self.evaluate(&sym)?,

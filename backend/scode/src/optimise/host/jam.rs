@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budgets::{LARGEST_JAMMED, LARGEST_SWEEP};
 use crate::model::*;
-use crate::optimise::forms::Writer;
 use crate::optimise::usage::{Effects, Usage, rename, size, twin};
+use crate::optimise::writer::Writer;
 use crate::optimise::{Context, with_stack};
 use crate::visit::{any, walk, walk_mut};
 
@@ -24,7 +24,7 @@ pub(super) fn sweeps(function: &mut Function, _: Context) {
 }
 
 /// Gives the addresses that the jammed sweeps in the block read, unless a loop around them has been jammed too.
-fn in_block(block: &mut Block, function: &mut Function, usage: &Usage) -> Vec<Var> {
+fn in_block(block: &mut Block, function: &mut Function, usage: &Usage) -> Vec<Address> {
     let mut read = Vec::new();
     for mut stmt in std::mem::take(block) {
         if let Some(address) = accumulated(&stmt, usage) {
@@ -34,13 +34,13 @@ fn in_block(block: &mut Block, function: &mut Function, usage: &Usage) -> Vec<Va
                 StmtKind::Assign(_, Expr::Load(from))
                     if from.object != address.object && is_in_sweep(&block[start..], it) =>
                 {
-                    read.extend(from.base.as_var())
+                    read.push(from)
                 }
                 _ => {}
             });
             continue;
         }
-        let inside: Vec<Var> =
+        let inside: Vec<Address> =
             stmt.blocks_mut().flat_map(|inner| with_stack(|| in_block(inner, function, usage))).collect();
         match &stmt.kind {
             StmtKind::For(outer) if shares_reads(outer, &inside) => unroll(stmt, function, block, &interleaved),
@@ -92,21 +92,20 @@ fn accumulated(stmt: &Stmt, usage: &Usage) -> Option<Address> {
         _ => false,
     };
     let (varying, private) = (varying(outer), usage.private_to(&outer.body));
-    let is_fixed = |operand: Operand| operand.as_var().is_none_or(|var| !varying.contains(&var));
     let is_suited = is_long(outer)
         && is_long(sweep)
         && sweep.parallel == Some(Parallel::default())
         && steps.len() <= LARGEST_SWEEP
         && before.iter().all(|stmt| is_plain(stmt, false))
         && steps.iter().all(|stmt| is_plain(stmt, true))
-        && is_fixed(address.base)
-        && is_fixed(sweep.trips)
+        && !address.depends_on(&varying)
+        && sweep.trips.as_var().is_none_or(|trips| !varying.contains(&trips))
         && Effects::of(&outer.body).variables.iter().all(|var| private.contains(var));
     is_suited.then_some(address)
 }
 
 /// Whether the iterations of a loop are independent, and all read one of these addresses.
-fn shares_reads(outer: &For, addresses: &[Var]) -> bool {
+fn shares_reads(outer: &For, addresses: &[Address]) -> bool {
     let is_plain = |kind: &StmtKind| {
         !matches!(
             kind,
@@ -125,7 +124,7 @@ fn shares_reads(outer: &For, addresses: &[Var]) -> bool {
     is_uniform
         && size(&outer.body) <= LARGEST_JAMMED
         && !any(&outer.body, &|kind| !is_plain(kind))
-        && addresses.iter().any(|address| !varying.contains(address))
+        && addresses.iter().any(|address| !address.depends_on(&varying))
 }
 
 /// Writes a loop whose body `join` makes of several copies, and then the loop itself for the iterations left over.

@@ -11,9 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budgets::LARGEST_LANED;
 use crate::model::*;
-use crate::optimise::forms::{Atom, Forms, Writer};
-use crate::optimise::usage::{Effects, Usage, accessed, each_mention, is_harmless, rename, size, twin};
+use crate::optimise::usage::{Effects, Usage, each_mention, is_harmless, rename, size, twin};
 use crate::optimise::with_stack;
+use crate::optimise::writer::Writer;
+use crate::trace::{Access, Atom, Tracer};
 use crate::visit::{any, has_jump, walk};
 
 /// Long enough for the prefetcher to follow each strip, while a few arrays of this length stay in the first-level cache.
@@ -86,7 +87,7 @@ impl Nest {
     /// One walk is enough, as a variable that is written once is written before it is read.
     fn classify(&mut self, block: &[Stmt], effects: &Effects, writing: &Writing) {
         for stmt in block {
-            let reads_own = accessed(stmt).is_some_and(|address| effects.changes(address.object));
+            let reads_own = stmt.kind.accessed().is_some_and(|address| effects.changes(address.object));
             if self.is_around(stmt) {
                 stmt.blocks().for_each(|inner| self.classify(inner, effects, writing));
             } else if reads_own || stmt.blocks().next().is_some() || self.reads_varying(stmt) {
@@ -125,11 +126,34 @@ impl Nest {
 
     /// Whether every innermost loop would then walk along memory, and one of them cannot vectorise as it stands.
     fn gains(&self, stmt: &Stmt, function: &Function) -> bool {
-        let (mut forms, effects) = (Forms::default(), Effects::of_stmt(stmt));
-        let lane = forms.enter(stmt, &effects);
-        let mut survey = Survey { nest: self, function, forms, lane, is_better: false, is_worse: false };
-        survey.block(&self.outer.body, None);
-        survey.is_better && !survey.is_worse
+        let trace = Tracer::new(Precision::Double).trace(std::slice::from_ref(stmt), &mut { function });
+        let Some((Some(lane), inner)) = trace.scopes.split_first().map(|(own, inner)| (&own.count, inner)) else {
+            return false;
+        };
+        let is_near = |access: &Access, counter: Atom| {
+            let step = access.address.as_ref().and_then(|address| address.factor(counter).0.as_constant());
+            step.is_some_and(|step| step.abs() <= WORD)
+        };
+        let mut is_better = false;
+        for scope in inner {
+            let is_small_branch = matches!(scope.stmt.kind, StmtKind::If { .. }) && !holds_loop(scope.stmt);
+            if !is_small_branch && !self.is_around(scope.stmt) {
+                return false;
+            }
+            let (StmtKind::For(counted), Some(count)) = (&scope.stmt.kind, &scope.count) else { continue };
+            if counted.body.iter().any(holds_loop) {
+                continue;
+            }
+            is_better |= counted.parallel != Some(Parallel::default());
+            for access in &trace.accesses[scope.accesses.clone()] {
+                let is_opaque = access.address.iter().flat_map(|it| it.atoms()).any(|it| it.is_among(&self.varying));
+                if is_opaque || !is_near(access, lane.counter) {
+                    return false;
+                }
+                is_better |= !is_near(access, count.counter);
+            }
+        }
+        is_better
     }
 
     fn parts(&self, block: &[Stmt]) -> Vec<Part> {
@@ -187,51 +211,6 @@ impl Nest {
         }
         let condition = Condition::new(Compare::LessEqual, FEWEST_LANES, trips);
         Stmt { kind: StmtKind::If { condition, then: out, otherwise: vec![original.clone()] }, origin }
-    }
-}
-
-struct Survey<'a> {
-    nest: &'a Nest,
-    function: &'a Function,
-    forms: Forms,
-    lane: Atom,
-    is_better: bool,
-    is_worse: bool,
-}
-
-impl Survey<'_> {
-    /// `innermost` is the counter of the loop around, if that holds no other.
-    fn block(&mut self, block: &[Stmt], innermost: Option<Atom>) {
-        for stmt in block {
-            if let (Some(address), Some(counter)) = (accessed(stmt), innermost) {
-                let form = self.forms.of_address(address);
-                let is_near = |counter: Atom| {
-                    form.as_ref()
-                        .and_then(|form| form.factor(counter).0.as_constant())
-                        .is_some_and(|it| it.abs() <= WORD)
-                };
-                let is_opaque =
-                    |atom: Atom| matches!(atom, Atom::Value(Operand::Var(var)) if self.nest.varying.contains(&var));
-                self.is_worse |= !is_near(self.lane) || form.iter().any(|form| form.atoms().any(is_opaque));
-                self.is_better |= !is_near(counter);
-            }
-            let effects = Effects::of_stmt(stmt);
-            match &stmt.kind {
-                StmtKind::For(_) | StmtKind::Loop(_) if !self.nest.is_around(stmt) => self.is_worse = true,
-                StmtKind::For(inner) => {
-                    let counter = Some(self.forms.enter(stmt, &effects)).filter(|_| !inner.body.iter().any(holds_loop));
-                    self.is_better |= counter.is_some() && inner.parallel != Some(Parallel::default());
-                    self.block(&inner.body, counter);
-                }
-                StmtKind::If { .. } if holds_loop(stmt) && !self.nest.is_around(stmt) => self.is_worse = true,
-                StmtKind::If { .. } => stmt.blocks().for_each(|arm| self.block(arm, innermost)),
-                _ => {
-                    self.forms.step(stmt, self.function);
-                    continue;
-                }
-            }
-            self.forms.leave(&effects);
-        }
     }
 }
 
@@ -312,7 +291,6 @@ impl Strip<'_, '_> {
         let (lane, mut body) = (function.add_variable(Type::Int, "lane"), Block::new());
         let mut writer = Writer { function, out: &mut body, origin };
         let iteration = writer.binary(Binary::Add, self.first.into(), lane.into());
-        let bytes = writer.binary(Binary::Mul, lane.into(), WORD.into());
         for induction in &self.nest.outer.inductions {
             let moved = writer.binary(Binary::Mul, iteration, induction.step);
             let value = Expr::Binary(Binary::Add, moved, induction.start);
@@ -323,7 +301,7 @@ impl Strip<'_, '_> {
         }
         let mut stores = Block::new();
         for (&var, &(pointer, object)) in self.arrays.iter().filter(|(var, _)| needed.contains(var)) {
-            let address = Address { object, base: writer.binary(Binary::Add, pointer.into(), bytes), offset: 0 };
+            let address = Address::element(object, pointer, lane);
             if !is_set_first(&run, var) {
                 writer.out.push(Stmt { kind: StmtKind::Assign(var, Expr::Load(address)), origin });
             }

@@ -1,20 +1,17 @@
-//! The passes for the user's own computer. A C compiler follows them, so addresses stay sums of subscripts, and loops
+//! The passes for the user's own computer. A C compiler follows them, so accesses keep their subscripts, and loops
 //! are shaped for threads and vector units rather than for tiles.
 
 mod jam;
 mod lanes;
-mod slices;
-mod subscripts;
 mod tasks;
 
-use super::{Context, Pass, fuse, invariants, merge_objects, objects, promote, tidy, unroll};
+use super::{Context, Pass, drop_dead, fuse, invariants, merge_objects, objects, promote, tidy, unroll};
 use crate::model::*;
 use crate::visit::walk_mut;
 
 pub(super) const PASSES: &[(&str, Pass)] = &[
     ("needless", Pass::Function(drop_needless)),
     ("tidy", Pass::Function(tidy)),
-    ("slices", Pass::Function(slices::find)),
     ("nests", Pass::Nests),
     ("invariants", Pass::Function(invariants::hoist)),
     ("tidy", Pass::Function(tidy)),
@@ -29,7 +26,7 @@ pub(super) const PASSES: &[(&str, Pass)] = &[
     ("objects", Pass::Program(merge_objects)),
     ("lanes", Pass::Program(lanes::move_inwards)),
     ("jam", Pass::Function(jam::sweeps)),
-    ("subscripts", Pass::Function(subscripts::recover)), // no simplification may follow
+    ("dead", Pass::Function(drop_dead)),
 ];
 
 /// Nothing is measured here, and the runtime frees every block after an error. Either kind of statement would keep its

@@ -15,7 +15,7 @@ pub(super) fn mark(program: &mut Program) {
     for function in &mut program.functions {
         let mut everywhere = mentions(&function.body);
         program.tables.iter().for_each(|table| *everywhere.entry(table.object).or_default() += 1);
-        parallel::mark_where(function, &|counted| {
+        parallel::mark_where(function, program.precision, &|counted| {
             if counted.may_reorder() {
                 return Some(Vec::new());
             } else if !counted.runs_to_its_end() || has_effect(&counted.body, false, &effectful) {

@@ -7,8 +7,10 @@ use super::model::Model;
 use super::parts::Parts;
 use crate::budgets::{LARGEST_MULTIPLE, LARGEST_UNROLLED};
 use crate::model::*;
-use crate::optimise::forms::{Atom, Writer};
+use crate::optimise::dependence::Symbol;
 use crate::optimise::usage::{Usage, rename, size};
+use crate::optimise::writer::Writer;
+use crate::trace::Atom;
 use crate::visit::{jumps, walk};
 
 /// A tile has no vector unit, so a vector loop is unrolled by this, and its scheduler overlaps the lanes.
@@ -166,8 +168,8 @@ impl Emitter<'_> {
         for (unknown, multiple) in affine.terms() {
             let factors: Vec<Operand> = match unknown {
                 Unknown::Symbol(number) => {
-                    let value = |atom: &Atom| if let Atom::Value(value) = atom { Some(*value) } else { None };
-                    self.model.symbols[number].0.iter().map(value).collect::<Option<_>>()?
+                    let Symbol::Fixed(product) = self.model.symbols[number] else { return None };
+                    product.atoms().map(Atom::as_operand).collect::<Option<_>>()?
                 }
                 _ => vec![*self.positions.get(&unknown)?],
             };

@@ -11,13 +11,13 @@ use super::model::Model;
 use super::parts::{Parts, is_plain_loop};
 use crate::budgets::LARGEST_FUSED;
 use crate::model::*;
-use crate::optimise::usage::{Effects, accessed, is_harmless, shares_scalars, size};
+use crate::optimise::usage::{Effects, is_harmless, shares_scalars, size};
 use crate::optimise::{Context, with_stack};
 use crate::visit::walk;
 
 /// Returns whether any were fused.
 pub(super) fn producers_with_consumers(function: &mut Function, context: Context, cache: Cache) -> bool {
-    let (outside, mut body) = (Outside::of(function, context), std::mem::take(&mut function.body));
+    let (outside, mut body) = (Outside::of(function, context.precision), std::mem::take(&mut function.body));
     // The producer reads at least as much as it writes.
     Fuser { function, outside: &outside }.block(&mut body, cache.bytes / 2 / context.precision.word_bytes());
     function.body = body;
@@ -68,7 +68,7 @@ impl Fuser<'_> {
         let mut fused = Stmt { kind: StmtKind::For(joined(first, second, consumer.origin)?), origin: producer.origin };
         let parts = Parts::of(&fused, self.function, &self.outside.usage, false);
         let model = Model::of(&parts, self.function, self.outside, &["fuse"])?;
-        loops::dependences(&model.nest).is_empty().then_some(())?;
+        loops::is_parallel(&model.nest).then_some(())?;
         fused.blocks_mut().for_each(|body| with_stack(|| self.block(body, 0)));
         result.push(fused);
         result.extend(frees);
@@ -98,7 +98,8 @@ fn stored_words(stmt: &Stmt, times: i64) -> Option<i64> {
 fn loaded(stmt: &Stmt) -> FxHashSet<ObjectId> {
     let mut objects = FxHashSet::default();
     walk(std::slice::from_ref(stmt), &mut |inner| {
-        objects.extend(accessed(inner).filter(|_| matches!(inner.kind, StmtKind::Assign(..))).map(|it| it.object));
+        objects
+            .extend(inner.kind.accessed().filter(|_| matches!(inner.kind, StmtKind::Assign(..))).map(|it| it.object));
     });
     objects
 }

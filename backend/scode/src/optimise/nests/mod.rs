@@ -7,31 +7,30 @@ mod emit;
 mod fusion;
 mod model;
 mod parts;
-mod subscripts;
 mod sums;
 mod warnings;
 
 use loops::Schedule;
-pub(super) use subscripts::{Layout, Promises};
+use rustc_hash::FxHashSet;
 pub(super) use warnings::{parallelized, warn_of_serial};
 
-use super::forms::{Atom, Forms, Polynomial};
-use super::usage::{Effects, Usage, size};
+use super::usage::{Usage, size};
 use super::{Context, with_stack};
 use crate::budgets::LARGEST_NEST;
 use crate::compile::CompileOptions;
 use crate::model::*;
-use crate::visit::{any, jumps};
+use crate::trace::{Atom, Polynomial, Tracer};
+use crate::visit::{any, jumps, walk_mut, written_in};
 
 /// Steps that say only how a loop is executed. One that cannot be proved is left out, and the rest still apply.
 const HINTS: [&str; 3] = ["parallelize", "vectorize", "unroll"];
 
 pub(super) fn transform(program: &mut Program, context: Context, options: CompileOptions) {
     for function in &mut program.functions {
-        let (outside, mut body) = (Outside::of(function, context), std::mem::take(&mut function.body));
+        let (outside, mut body) = (Outside::of(function, context.precision), std::mem::take(&mut function.body));
         let mut transformer = Transformer { function, outside, options, warnings: &mut program.warnings };
         transformer.block(&mut body);
-        drop_directives(&mut body, context.promise);
+        drop_needless_labels(&mut body);
         let has_changed = body != transformer.outside.whole;
         function.body = body;
         if has_changed {
@@ -43,17 +42,13 @@ pub(super) fn transform(program: &mut Program, context: Context, options: Compil
     }
 }
 
-/// Removes the promises, and the names that keep a loop of one trip in place.
-fn drop_directives(block: &mut Block, promise: Option<TextId>) {
-    block.retain(|stmt| !matches!(stmt.kind, StmtKind::Check { message, .. } if Some(message) == promise));
-    for stmt in block {
-        if let StmtKind::For(counted) = &mut stmt.kind
-            && counted.trips.as_int().is_some_and(|trips| trips <= 1)
-        {
+/// Removes the names that keep a loop of one trip in place.
+fn drop_needless_labels(block: &mut Block) {
+    walk_mut(block, &mut |stmt| {
+        if let StmtKind::For(counted @ For { trips: Operand::Int(..=1), .. }) = &mut stmt.kind {
             counted.notes.label.clear();
         }
-        stmt.blocks_mut().for_each(|inner| with_stack(|| drop_directives(inner, promise)));
-    }
+    });
 }
 
 /// What is known around a nest.
@@ -61,16 +56,16 @@ struct Outside {
     usage: Usage,
     /// The function's body before any nest changed.
     whole: Block,
-    forms: Forms,
+    tracer: Tracer,
     /// The counter and the trips of each counted loop around.
     loops: Vec<(Atom, Polynomial)>,
-    context: Context,
+    precision: Precision,
 }
 
 impl Outside {
-    fn of(function: &Function, context: Context) -> Outside {
+    fn of(function: &Function, precision: Precision) -> Outside {
         let (usage, whole) = (Usage::of(function), function.body.clone());
-        Outside { usage, whole, forms: Forms::default(), loops: Vec::new(), context }
+        Outside { usage, whole, tracer: Tracer::new(precision), loops: Vec::new(), precision }
     }
 }
 
@@ -85,34 +80,34 @@ impl Transformer<'_> {
     fn block(&mut self, block: &mut Block) {
         for mut stmt in std::mem::take(block) {
             if stmt.blocks().next().is_none() {
-                self.outside.forms.step(&stmt, self.function);
+                self.outside.tracer.step(&stmt, self.function);
                 block.push(stmt);
                 continue;
             }
-            let effects = Effects::of_stmt(&stmt);
+            let written = written_in(std::slice::from_ref(&stmt));
             match self.transformed(&stmt) {
                 Some(nest) => block.extend(nest),
                 None => {
-                    with_stack(|| self.inside(&mut stmt, &effects));
+                    with_stack(|| self.inside(&mut stmt, &written));
                     block.push(stmt);
                 }
             }
-            self.outside.forms.leave(&effects);
+            self.outside.tracer.forget(&written);
         }
     }
 
-    fn inside(&mut self, stmt: &mut Stmt, effects: &Effects) {
+    fn inside(&mut self, stmt: &mut Stmt, written: &FxHashSet<Var>) {
         let (depth, is_branch) = (self.outside.loops.len(), matches!(stmt.kind, StmtKind::If { .. }));
         if !is_branch {
-            let counter = self.outside.forms.enter(stmt, effects);
+            let counter = self.outside.tracer.enter(stmt, written);
             if let StmtKind::For(counted) = &stmt.kind {
-                self.outside.loops.push((counter, self.outside.forms.of_positive(counted.trips)));
+                self.outside.loops.push((counter, self.outside.tracer.of_positive(counted.trips)));
             }
         }
         for inner in stmt.blocks_mut() {
-            let effects = Effects::of(inner);
+            let written = written_in(inner);
             self.block(inner);
-            self.outside.forms.leave(&effects);
+            self.outside.tracer.forget(&written);
         }
         self.outside.loops.truncate(depth);
     }
@@ -140,7 +135,7 @@ impl Transformer<'_> {
     fn with_sums_in_memory(&mut self, root: &Stmt) -> Option<Block> {
         let changed = sums::in_memory(root, &self.outside.usage)?;
         let mut whole = Function { body: self.outside.whole.clone(), ..self.function.clone() };
-        crate::visit::walk_mut(&mut whole.body, &mut |stmt| {
+        walk_mut(&mut whole.body, &mut |stmt| {
             if stmt == root {
                 stmt.clone_from(&changed);
             }

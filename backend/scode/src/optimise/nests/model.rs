@@ -1,24 +1,22 @@
-//! A nest's parts in; a `loops::Nest` out. An access to memory has its address for a subscript, then any
-//! that `subscripts` finds. A scalar is an array with none.
+//! A nest's parts in; a `loops::Nest` out. A scalar is an array with no subscripts.
 
-use loops::{Access, Affine, Effect, Nest, Node, Unknown};
-use rustc_hash::{FxHashMap, FxHashSet};
+use loops::{Access, Affine, Effect, Nest, Node, Unknown, numbered};
+use rustc_hash::FxHashSet;
 
 use super::Outside;
 use super::parts::{Parts, is_plain_loop, reads};
-use super::subscripts::{Layout, Promises};
-use crate::budgets::{DEEPEST_NEST, MOST_SUBSCRIPTS};
+use crate::budgets::DEEPEST_NEST;
 use crate::model::*;
-use crate::optimise::forms::{Atom, Forms, Polynomial};
+use crate::optimise::dependence::{Symbol, Translator};
 use crate::optimise::parallel::folding;
-use crate::optimise::usage::{Effects, accessed, named_objects};
-use crate::visit::{any, walk};
+use crate::optimise::usage::named_objects;
+use crate::trace::{Atom, Polynomial, Tracer};
+use crate::visit::{any, walk, written_in};
 
 pub(super) struct Model {
     pub nest: Nest,
     pub statements: Vec<Statement>,
-    /// Each is a product of values from before the nest or, if marked, of atoms of the code around it.
-    pub symbols: Vec<(Vec<Atom>, bool)>,
+    pub symbols: Vec<Symbol>,
     /// Some object is private to an iteration, but may yet be given one table for them all.
     pub has_private_objects: bool,
 }
@@ -53,15 +51,13 @@ struct Builder<'a> {
     function: &'a Function,
     outside: &'a Outside,
     steps: &'a [&'a str],
-    effects: Effects,
-    forms: Forms,
-    counters: FxHashMap<Atom, Affine>,
+    tracer: Tracer,
+    translator: Translator,
+    /// The nest holds a call, which may touch anything.
+    has_calls: bool,
     /// Derived variables that a statement assigns after all, being in a loop that is not affine.
     pinned: FxHashSet<Var>,
     arrays: Vec<Array>,
-    promises: Promises,
-    /// How each object's subscripts make its addresses.
-    layouts: FxHashMap<ObjectId, Layout>,
     model: Model,
 }
 
@@ -69,26 +65,22 @@ impl Model {
     pub fn of(parts: &Parts, function: &Function, outside: &Outside, steps: &[&str]) -> Option<Model> {
         let model =
             Model { nest: Nest::default(), statements: Vec::new(), symbols: Vec::new(), has_private_objects: false };
-        let (effects, forms) = (Effects::of_stmt(&parts.root), Forms::default());
-        let (counters, pinned, arrays, promises, layouts) = Default::default();
         let mut builder = Builder {
             parts,
             function,
             outside,
             steps,
-            effects,
-            forms,
-            counters,
-            pinned,
-            arrays,
-            promises,
-            layouts,
+            tracer: Tracer::new(outside.precision),
+            translator: Translator::new(&parts.root),
+            has_calls: any(std::slice::from_ref(&parts.root), &|kind| matches!(kind, StmtKind::Call { .. })),
+            pinned: FxHashSet::default(),
+            arrays: Vec::new(),
             model,
         };
-        parts.prelude.iter().for_each(|stmt| builder.forms.step(stmt, function));
+        parts.prelude.iter().for_each(|stmt| builder.tracer.step(stmt, function));
         builder.model.nest.tree = vec![builder.repeated(&parts.root, &Scope::default())?];
         builder.relate_symbols();
-        Some(builder.model)
+        Some(Model { symbols: builder.translator.symbols, ..builder.model })
     }
 }
 
@@ -102,20 +94,18 @@ impl Builder<'_> {
             [] if !notes.label.is_empty() => (None, 1.into(), 1),
             _ => return None,
         };
-        let (start, trips) = (self.affine(&self.forms.of(start))?, self.affine(&self.forms.of_positive(*trips))?);
-        let (effects, number) = (Effects::of_stmt(stmt), self.counters.len());
+        let (start, trips) = (self.affine(start)?, self.trips(*trips)?);
+        let (written, number) = (written_in(std::slice::from_ref(stmt)), self.translator.counters.len());
         let name = if notes.label.is_empty() { format!("loop_{number}_") } else { notes.label.clone() };
         let (mut header, value) =
             loops::Loop::counted(&name, number, &start, step, &start.plus(&trips.shifted(-1), step));
         let count = if step.abs() == 1 { value.minus(&start).scaled(step) } else { header.position.into() };
-        self.counters.insert(self.forms.enter(stmt, &effects), count);
+        self.translator.counters.insert(self.tracer.enter(stmt, &written), count);
         let mut scope = Scope { depth: around.depth + 1, ..around.clone() };
         scope.inductions.extend(var.map(|var| (var, value)));
-        self.promises = Promises::default();
         header.body = self.body(body, is_plain_loop(stmt), scope);
-        self.promises = Promises::default();
         header.private = self.private_to(body);
-        self.forms.leave(&effects);
+        self.tracer.forget(&written);
         Some(Node::Loop(header))
     }
 
@@ -124,7 +114,7 @@ impl Builder<'_> {
         let (mut nodes, mut is_open) = (Vec::new(), false);
         for stmt in body {
             if matches!(stmt.kind, StmtKind::Assign(target, _) if is_plain && self.parts.derived.contains(&target)) {
-                self.forms.step(stmt, self.function);
+                self.tracer.step(stmt, self.function);
                 scope.derivations.push(stmt.clone());
                 continue;
             }
@@ -144,7 +134,7 @@ impl Builder<'_> {
                 statement.code.push(stmt.clone());
                 statement.derivations.clone_from(&scope.derivations);
             }
-            self.pinned.extend(Effects::of_stmt(stmt).variables);
+            self.pinned.extend(written_in(std::slice::from_ref(stmt)));
             self.accesses(stmt, &mut scope.guards);
             is_open = !(is_distributed && is_plain && matches!(stmt.kind, StmtKind::Store(..)));
         }
@@ -155,7 +145,7 @@ impl Builder<'_> {
     fn accesses(&mut self, stmt: &Stmt, guards: &mut Vec<Affine>) {
         let mut found: Vec<(Array, Effect, Vec<Option<Affine>>)> = Vec::new();
         let is_scalar = |var: &Var| {
-            self.effects.variables.contains(var) && (self.pinned.contains(var) || !self.parts.derived.contains(var))
+            self.translator.varying.contains(var) && (self.pinned.contains(var) || !self.parts.derived.contains(var))
         };
         let (mut read, mut effect) = (reads(stmt), Effect::Write);
         // Without a directive that asks for it, sums keep their order.
@@ -166,50 +156,28 @@ impl Builder<'_> {
         }
         found.extend(read.into_iter().filter(is_scalar).map(|var| (Array::Scalar(var), Effect::Read, Vec::new())));
         stmt.each_written(&mut |var| found.push((Array::Scalar(var), effect, Vec::new())));
-        if let Some(address) = accessed(stmt) {
-            let effect = if matches!(stmt.kind, StmtKind::Store(..)) { Effect::Write } else { Effect::Read };
-            found.push((Array::Object(address.object), effect, self.subscripts(address)));
+        if let Some(access) = self.tracer.access(stmt) {
+            let effect = if access.stored.is_some() { Effect::Write } else { Effect::Read };
+            found.push((Array::Object(access.object), effect, self.translator.subscripts(&access)));
         } else {
             found.extend(
                 named_objects(stmt).into_iter().map(|object| (Array::Object(object), Effect::Write, Vec::new())),
             );
         }
-        if self.effects.calls || matches!(stmt.kind, StmtKind::Service { .. }) {
+        if self.has_calls || matches!(stmt.kind, StmtKind::Service { .. }) {
             found.push((Array::World, Effect::Write, Vec::new()));
         }
         for (array, effect, subscripts) in found {
-            let (array, guards) = (self.number(array), if subscripts.is_empty() { Vec::new() } else { guards.clone() });
+            let (array, guards) =
+                (numbered(&mut self.arrays, array), if subscripts.is_empty() { Vec::new() } else { guards.clone() });
             let access = Access { array, effect, subscripts, guards, is_certain: true };
             self.model.nest.statements.last_mut().into_iter().for_each(|accesses| accesses.push(access.clone()));
         }
         self.enter(stmt, guards);
     }
 
-    fn subscripts(&mut self, address: Address) -> Vec<Option<Affine>> {
-        let form = self.forms.of_address(address);
-        let mut subscripts = vec![form.as_ref().and_then(|form| self.affine(form))];
-        if self.steps.is_empty() {
-            return subscripts;
-        }
-        let word = self.outside.context.precision.word_bytes();
-        let mut ways = form.iter().flat_map(|form| self.promises.explain(form, &self.forms, word));
-        let is_fixed = |layout: &Layout| layout.iter().flat_map(Polynomial::atoms).all(|atom| self.is_fixed(&atom));
-        let fits = |layout: &Layout| self.layouts.get(&address.object).map_or(is_fixed(layout), |it| it == layout);
-        if let Some((layout, positions)) = ways.find(|(layout, _)| fits(layout)) {
-            self.layouts.insert(address.object, layout);
-            subscripts.extend(positions.iter().map(|position| self.affine(position)));
-        }
-        subscripts.resize(1 + MOST_SUBSCRIPTS, None);
-        subscripts
-    }
-
-    fn is_fixed(&self, atom: &Atom) -> bool {
-        matches!(atom, Atom::Value(it) if it.as_var().is_none_or(|var| !self.effects.variables.contains(&var)))
-    }
-
     fn enter(&mut self, stmt: &Stmt, guards: &mut Vec<Affine>) {
-        let effects = Effects::of_stmt(stmt);
-        self.promises.step(stmt, self.outside.context.promise);
+        let written = written_in(std::slice::from_ref(stmt));
         let mut arms = [guards.clone(), guards.clone()];
         match &stmt.kind {
             StmtKind::Check { holds, .. } => guards.extend(self.implied(holds, true)),
@@ -217,27 +185,24 @@ impl Builder<'_> {
                 arms.iter_mut().zip([true, false]).for_each(|(arm, holds)| arm.extend(self.implied(condition, holds)));
             }
             StmtKind::For(counted) => {
-                let (trips, count) =
-                    (self.affine(&self.forms.of_positive(counted.trips)), Unknown::Local(self.counters.len()));
-                self.counters.insert(self.forms.enter(stmt, &effects), count.into());
+                let (trips, count) = (self.trips(counted.trips), Unknown::Local(self.translator.counters.len()));
+                self.translator.counters.insert(self.tracer.enter(stmt, &written), count.into());
                 arms[0].extend(
                     [count.into()].into_iter().chain(trips.map(|trips| trips.shifted(-1).minus(&count.into()))),
                 );
             }
-            StmtKind::Loop(_) => self.forms.leave(&effects),
-            _ => self.forms.step(stmt, self.function),
+            StmtKind::Loop(_) => self.tracer.forget(&written),
+            _ => self.tracer.step(stmt, self.function),
         }
         for (block, guards) in stmt.blocks().zip(&mut arms) {
             block.iter().for_each(|inner| crate::optimise::with_stack(|| self.accesses(inner, guards)));
-            self.promises = Promises::default();
-            self.forms.leave(&effects);
+            self.tracer.forget(&written);
         }
     }
 
     fn implied(&mut self, condition: &Condition, holds: bool) -> Vec<Affine> {
         let is_integer = self.function.type_of(condition.left) == Type::Int;
-        let [left, right] =
-            [condition.left, condition.right].map(|it| self.affine(&self.forms.of(it)).filter(|_| is_integer));
+        let [left, right] = [condition.left, condition.right].map(|it| self.affine(it).filter(|_| is_integer));
         let (Some(left), Some(right)) = (left, right) else { return Vec::new() };
         let gap = right.minus(&left);
         match (condition.compare, holds) {
@@ -251,47 +216,35 @@ impl Builder<'_> {
         }
     }
 
-    fn affine(&mut self, form: &Polynomial) -> Option<Affine> {
-        form.0.iter().try_fold(Affine::default(), |sum, (product, &multiple)| {
-            let term = match &product[..] {
-                [counter @ Atom::Counter(_)] => self.counters.get(counter)?.clone(),
-                _ if product.iter().all(|atom| self.is_fixed(atom)) => self.symbol(product, false),
-                _ => return None,
-            };
-            Some(sum.plus(&term, multiple))
-        })
+    fn affine(&mut self, operand: Operand) -> Option<Affine> {
+        self.translator.affine(&self.tracer.of(operand))
     }
 
-    fn symbol(&mut self, product: &[Atom], is_outer: bool) -> Affine {
-        if product.is_empty() {
-            return 1.into();
-        }
-        Unknown::Symbol(numbered(&mut self.model.symbols, (product.to_vec(), is_outer))).into()
+    fn trips(&mut self, trips: Operand) -> Option<Affine> {
+        self.translator.affine(&self.tracer.of_positive(trips))
     }
 
     /// What the code around says of the symbols, given that the root runs at all.
     fn relate_symbols(&mut self) {
         let StmtKind::For(root) = &self.parts.root.kind else { return };
-        let (outside, symbols) = (self.outside, self.model.symbols.clone());
-        let mut outer = |form: &Polynomial| {
-            form.0
-                .iter()
-                .fold(Affine::default(), |sum, (product, &multiple)| sum.plus(&self.symbol(product, true), multiple))
-        };
-        let mut facts = Vec::new();
-        for (number, (product, _)) in symbols.iter().enumerate() {
-            let &[Atom::Value(value @ Operand::Var(_))] = &product[..] else { continue };
-            let form = if value == root.trips { outside.forms.of_positive(value) } else { outside.forms.of(value) };
-            let gap = outer(&form).minus(&Unknown::Symbol(number).into());
-            facts.extend([gap.scaled(-1), gap]);
+        let (Outside { tracer, loops, .. }, symbols) = (self.outside, self.translator.symbols.clone());
+        let mut outer = |form: &Polynomial| form.mapped(|product| Some(self.translator.symbol(Symbol::Outer(product))));
+        let facts = &mut self.model.nest.facts;
+        for (number, symbol) in symbols.iter().enumerate() {
+            let Symbol::Fixed(product) = symbol else { continue };
+            let Some(Atom::Var(var)) = product.as_atom() else { continue };
+            let form = if root.trips == var.into() { tracer.of_positive(root.trips) } else { tracer.of(var.into()) };
+            let gap = outer(&form).map(|value| value.minus(&Unknown::Symbol(number).into()));
+            facts.extend(gap.into_iter().flat_map(|gap| [gap.scaled(-1), gap]));
         }
-        for (counter, trips) in outside.loops.iter().filter(|_| !symbols.is_empty()) {
-            let count = outer(&Polynomial::atom(*counter));
+        for (counter, trips) in loops.iter().filter(|_| !symbols.is_empty()) {
+            let count = Polynomial::atom(*counter);
+            facts.extend(outer(&count));
             // A variable in a bound may have changed since its loop began.
-            let is_current = trips.atoms().all(|atom| matches!(atom, Atom::Counter(_)));
-            facts.extend(is_current.then(|| outer(trips).shifted(-1).minus(&count)).into_iter().chain([count]));
+            if trips.atoms().all(|atom| matches!(atom, Atom::Counter(_))) {
+                facts.extend(outer(&trips.minus(&count).shifted(-1)));
+            }
         }
-        self.model.nest.facts = facts;
     }
 
     /// The scalars that occur only in `body`, and the objects that only it allocates, uses and frees.
@@ -318,14 +271,4 @@ impl Builder<'_> {
         self.model.has_private_objects |= private.iter().any(|&number| matches!(self.arrays[number], Array::Object(_)));
         private
     }
-
-    fn number(&mut self, array: Array) -> usize {
-        numbered(&mut self.arrays, array)
-    }
-}
-
-fn numbered<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    let position = list.iter().position(|known| *known == item).unwrap_or(list.len());
-    list.extend((position == list.len()).then_some(item));
-    position
 }

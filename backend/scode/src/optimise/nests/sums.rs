@@ -4,7 +4,7 @@
 
 use super::parts::reads;
 use crate::model::*;
-use crate::optimise::usage::{Effects, Usage, accessed};
+use crate::optimise::usage::{Effects, Usage};
 use crate::visit::walk_mut;
 
 /// `None` if the nest has no such sum.
@@ -26,7 +26,7 @@ fn moved(body: &Block, position: usize, usage: &Usage) -> Option<Block> {
     let effects = Effects::of_stmt(repeated);
     let is_addressing = |stmt: &&Stmt| {
         matches!(stmt.kind, StmtKind::Assign(target, _) if usage.is_written_once(target))
-            && accessed(stmt).is_none()
+            && stmt.kind.accessed().is_none()
             && reads(stmt).iter().all(|var| !effects.variables.contains(var))
     };
     let (addressing, [store, rest @ ..]) = after.split_at(after.iter().take_while(is_addressing).count()) else {
@@ -44,11 +44,10 @@ fn moved(body: &Block, position: usize, usage: &Usage) -> Option<Block> {
     let update = counted.body.iter().position(is_update)?;
     let is_apart = |stmt: &Stmt| {
         matches!(stmt.kind, StmtKind::Assign(..) | StmtKind::Check { .. })
-            && accessed(stmt).is_none_or(|it| it.object != address.object)
+            && stmt.kind.accessed().is_none_or(|it| it.object != address.object)
     };
     // The sum is set, read and written by its update, and stored; nothing else mentions it.
-    let is_alone =
-        usage.mentions(sum) == 4 && address.base.as_var().is_none_or(|base| !effects.variables.contains(&base));
+    let is_alone = usage.mentions(sum) == 4 && !address.depends_on(&effects.variables);
     (is_alone && counted.body.iter().all(is_apart)).then_some(())?;
 
     let (mut counted, at) = (counted.clone(), |kind| Stmt { kind, origin: store.origin });

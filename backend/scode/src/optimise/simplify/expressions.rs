@@ -1,8 +1,9 @@
 //! The value of each expression and condition, and the cheapest way to compute it.
 
+use loops::Interval;
+
 use super::Simplifier;
-use super::linear::{Id, Interval, Linear};
-use super::values::Key;
+use super::values::{Id, Key, Sum, as_sum, short};
 use crate::model::*;
 
 pub(super) enum Decided {
@@ -84,12 +85,12 @@ impl Simplifier<'_> {
     }
 
     /// The integer that a float is known to equal.
-    fn whole(&mut self, operand: Operand) -> Option<Linear> {
+    fn whole(&mut self, operand: Operand) -> Option<Sum> {
         let id = self.values.of_operand(operand);
         let sum = match *self.values.key(id) {
             Key::Unary(Unary::ToFloat, integer) => return self.is_exact(integer).then(|| self.values.sum(integer)),
             Key::Literal(Operand::Float(value)) if (value as i32 as f64).to_bits() == value.to_bits() => {
-                Linear::constant(value as i64)
+                Sum::from(value as i64)
             }
             _ => return None,
         };
@@ -99,7 +100,7 @@ impl Simplifier<'_> {
     /// The same for the sum or difference of two such floats, as in a subscript `half + i`.
     fn whole_result(&mut self, operator: Binary, left: Operand, right: Operand) -> Option<Id> {
         let sign = [(Binary::Add, 1), (Binary::Sub, -1)].into_iter().find(|each| each.0 == operator)?.1;
-        let sum = self.whole(left)?.combine(1, &self.whole(right)?, sign)?;
+        let sum = short(self.whole(left)?.plus(&self.whole(right)?, sign))?;
         Some(self.values.of_sum(sum)).filter(|&integer| self.is_exact(integer))
     }
 
@@ -120,14 +121,7 @@ impl Simplifier<'_> {
         let ([one, other], [first, second]) =
             (ids.map(|id| self.values.sum(id)), ids.map(|id| self.values.interval(id)));
         let plain = operator.unchecked();
-        let sum = match (plain, one.as_constant(), other.as_constant()) {
-            (Binary::Add, ..) => one.combine(1, &other, 1),
-            (Binary::Sub, ..) => one.combine(1, &other, -1),
-            (Binary::Mul, Some(factor), _) => other.combine(factor, &one, 0),
-            (Binary::Mul, _, Some(factor)) => one.combine(factor, &other, 0),
-            (Binary::Div, _, Some(divisor @ 1..)) => exact_quotient(&one, divisor),
-            _ => None,
-        };
+        let sum = as_sum(plain, &one, &other);
         if let Binary::Min | Binary::Max = plain
             && let Some(lesser) = [0, 1].into_iter().find(|&side| self.is_at_most(ids[side], ids[1 - side], 0))
         {
@@ -145,7 +139,7 @@ impl Simplifier<'_> {
         }
         if operator.is_checked() && !bounds.lies_in(self.values.word) {
             // A value that is never computed must not lend its bounds, or a literal that does not fit, to other code.
-            let sum = sum.filter(|sum| !sum.terms.is_empty());
+            let sum = sum.filter(|sum| sum.as_constant().is_none());
             return if let Some(sum) = sum { self.values.of_sum(sum) } else { self.binary(plain, left, right) };
         }
         *expr = self.cheapest(sum.as_ref()).unwrap_or(match (plain, right) {
@@ -167,11 +161,11 @@ impl Simplifier<'_> {
         }
         let result = self.values.sum(id);
         match plain {
-            Binary::Max => [&one, &other].into_iter().for_each(|part| self.values.assume(result.minus(part, 0))),
-            Binary::Min => [&one, &other].into_iter().for_each(|part| self.values.assume(part.minus(&result, 0))),
-            Binary::Rem if second.low > 0 => self.values.assume(other.minus(&result, 1)),
+            Binary::Max => [&one, &other].into_iter().for_each(|part| self.values.assume(result.minus(part))),
+            Binary::Min => [&one, &other].into_iter().for_each(|part| self.values.assume(part.minus(&result))),
+            Binary::Rem if second.low > 0 => self.values.assume(other.minus(&result).shifted(-1)),
             Binary::Div if first.low >= 0 && second.low > 0 => {
-                self.values.assume(one.combine(1, &result, -(second.low as i64)));
+                self.values.assume(one.plus(&result, -(second.low as i64)));
             }
             _ => {}
         }
@@ -179,9 +173,9 @@ impl Simplifier<'_> {
     }
 
     /// A sum as one addition to a value at hand, which lets the steps in between die.
-    fn cheapest(&mut self, sum: Option<&Linear>) -> Option<Expr> {
+    fn cheapest(&mut self, sum: Option<&Sum>) -> Option<Expr> {
         let sum = sum.filter(|sum| sum.constant != 0 && Interval::exactly(sum.constant).lies_in(self.values.word))?;
-        let base = self.values.of_sum(Linear { constant: 0, ..sum.clone() });
+        let base = self.values.of_sum(sum.clone().with_constant(0));
         Some(Expr::Binary(Binary::Add, self.values.holder(base)?.as_var()?.into(), sum.constant.into()))
     }
 
@@ -223,7 +217,7 @@ impl Simplifier<'_> {
 
     fn is_at_most(&self, left: Id, right: Id, gap: i64) -> bool {
         self.values.interval(left).high + i128::from(gap) <= self.values.interval(right).low
-            || self.values.proves(self.values.sum(right).minus(&self.values.sum(left), gap))
+            || self.values.proves(self.values.sum(right).minus(&self.values.sum(left)).shifted(-gap))
     }
 
     pub(super) fn decide(&mut self, condition: Condition, may_negate: bool) -> Decided {
@@ -306,7 +300,7 @@ impl Simplifier<'_> {
             let (low, high) = (self.values.interval(lesser).low, self.values.interval(greater).high);
             self.values.narrow(lesser, Interval { low: i128::MIN, high: high - i128::from(gap) });
             self.values.narrow(greater, Interval { low: low + i128::from(gap), high: i128::MAX });
-            self.values.assume(self.values.sum(greater).minus(&self.values.sum(lesser), gap));
+            self.values.assume(self.values.sum(greater).minus(&self.values.sum(lesser)).shifted(-gap));
         }
     }
 }
@@ -314,12 +308,6 @@ impl Simplifier<'_> {
 fn has_exact_inverse(divisor: f64) -> bool {
     let size = divisor.abs();
     (1e-30..1e30).contains(&size) && size.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1
-}
-
-fn exact_quotient(sum: &Linear, divisor: i64) -> Option<Linear> {
-    let divided = |value: i64| (value % divisor == 0).then_some(value / divisor);
-    let terms = sum.terms.iter().map(|&(id, multiple)| Some((id, divided(multiple)?))).collect::<Option<_>>()?;
-    Some(Linear { terms, constant: divided(sum.constant)? })
 }
 
 fn bounds_of(operator: Binary, left: Interval, right: Interval) -> Option<Interval> {

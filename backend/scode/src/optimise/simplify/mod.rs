@@ -2,13 +2,12 @@
 //! loads, and drops the checks and branches that the bounds on integers decide.
 
 mod expressions;
-mod linear;
 mod values;
 
 use expressions::Decided;
-use linear::{Id, Interval, Linear};
+use loops::Interval;
 use rustc_hash::FxHashMap;
-use values::{Key, Values};
+use values::{Id, Key, Sum, Values, short};
 
 use super::usage::{Effects, leaves};
 use super::{Context, with_stack};
@@ -59,7 +58,6 @@ impl Simplifier<'_> {
             StmtKind::Store(address, value) => {
                 self.store(address, *value);
             }
-            StmtKind::Check { message, .. } if Some(*message) == self.context.promise => {}
             StmtKind::Check { holds, .. } => match self.decide(*holds, false) {
                 Decided::Always(true) => return,
                 Decided::Always(false) => {}
@@ -107,10 +105,9 @@ impl Simplifier<'_> {
 
     fn load_key(&mut self, address: &Address, ty: Type) -> Key {
         let [object, calls] = [self.object_slot(address.object), self.calls_slot()].map(|slot| self.values.slot(slot));
-        let base = self.values.of_operand(address.base);
-        let sum = self.values.sum(base);
-        let base = self.values.of_sum(Linear { constant: 0, terms: sum.terms });
-        Key::Load(ty, object, calls, base, address.offset.wrapping_add(sum.constant))
+        let sum = self.values.of_address(address, self.context.precision);
+        let offset = address.offset.wrapping_add(sum.constant);
+        Key::Load(ty, object, calls, self.values.of_sum(sum.with_constant(0)), offset)
     }
 
     /// A later load gets the value, and those of the last few stores at other offsets from the same base. A literal
@@ -237,14 +234,14 @@ impl Simplifier<'_> {
             Key::Binary(Binary::Max, left, right) if self.values.interval(right).high <= 0 => left,
             _ => control[0],
         };
-        let counter = Linear::of(self.values.fresh(Interval { low: 0, ..self.values.word }));
+        let counter = Sum::of(self.values.fresh(Interval { low: 0, ..self.values.word }));
         for trips in [control[0], trips] {
-            self.values.assume(self.values.sum(trips).minus(&Linear::constant(1), 0));
-            self.values.assume(self.values.sum(trips).minus(&counter, 1));
+            self.values.assume(self.values.sum(trips).shifted(-1));
+            self.values.assume(self.values.sum(trips).minus(&counter).shifted(-1));
         }
         for (induction, parts) in counted.inductions.iter().zip(control[1..].chunks(2)) {
             let step = self.values.sum(parts[1]).as_constant();
-            if let Some(sum) = step.and_then(|step| self.values.sum(parts[0]).combine(1, &counter, step)) {
+            if let Some(sum) = step.and_then(|step| short(self.values.sum(parts[0]).plus(&counter, step))) {
                 let id = self.values.of_sum(sum);
                 self.values.assign(induction.var, id);
             }

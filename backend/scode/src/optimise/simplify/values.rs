@@ -1,18 +1,41 @@
 //! What is known at one point of a function: the value number of each variable and object, and the bounds on each value.
 //! Every change is logged, so that leaving a branch can undo it.
 
+use loops::{Affine, Interval};
 use rustc_hash::FxHashMap;
 
-use super::linear::{Id, Interval, Linear};
-use crate::budgets::PROOF_STEPS;
+use crate::budgets::{MOST_LINEAR_TERMS, PROOF_STEPS};
 use crate::model::*;
+
+/// A value number: two operands with the same number hold the same value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Id(usize);
+
+pub(super) type Sum = Affine<Id>;
+
+/// `None` if the sum is too long or too large to be followed.
+pub(super) fn short(sum: Sum) -> Option<Sum> {
+    (sum.terms().len() <= MOST_LINEAR_TERMS && !sum.has_overflowed).then_some(sum)
+}
+
+/// The result of an unchecked operation on integers, if it is a sum too.
+pub(super) fn as_sum(operator: Binary, left: &Sum, right: &Sum) -> Option<Sum> {
+    short(match (operator, left.as_constant(), right.as_constant()) {
+        (Binary::Add, ..) => left.plus(right, 1),
+        (Binary::Sub, ..) => left.minus(right),
+        (Binary::Mul, Some(factor), _) => right.scaled(factor),
+        (Binary::Mul, _, Some(factor)) => left.scaled(factor),
+        (Binary::Div, _, Some(divisor @ 1..)) => left.divided(divisor)?,
+        _ => return None,
+    })
+}
 
 /// How a value was computed.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Opaque,
     Literal(Operand),
-    Sum(Linear),
+    Sum(Sum),
     Unary(Unary, Id),
     Binary(Binary, Id, Id),
     Test(Compare, Id, Id),
@@ -28,7 +51,7 @@ struct Known {
     holder: Option<Var>,
     interval: Interval,
     /// Sums that are not negative, in each of which this is the newest value.
-    facts: Vec<Linear>,
+    facts: Vec<Sum>,
 }
 
 enum Change {
@@ -88,23 +111,35 @@ impl Values {
         }
     }
 
-    pub fn of_sum(&mut self, sum: Linear) -> Id {
-        match sum.terms[..] {
-            [] => self.number(Key::Literal(sum.constant.into())),
-            [(id, 1)] if sum.constant == 0 => id,
+    pub fn of_sum(&mut self, sum: Sum) -> Id {
+        match (sum.as_constant(), sum.as_term()) {
+            (Some(constant), _) => self.number(Key::Literal(constant.into())),
+            (_, Some(id)) => id,
             _ => self.number(Key::Sum(sum)),
         }
+    }
+
+    /// An address in bytes, less its offset. Other subscripts that give the same word give the same sum.
+    pub fn of_address(&mut self, address: &Address, precision: Precision) -> Sum {
+        let to_bytes = [(Binary::Mul, precision.word_bytes().into()), (Binary::Add, address.base)];
+        address.subscripts.index_steps().chain(to_bytes).fold(Sum::default(), |left, (operator, right)| {
+            let right = self.of_operand(right);
+            as_sum(operator, &left, &self.sum(right)).unwrap_or_else(|| {
+                let key = Key::Binary(operator, self.of_sum(left), right);
+                Sum::of(self.number(key))
+            })
+        })
     }
 
     pub fn key(&self, id: Id) -> &Key {
         &self.known[id.0].key
     }
 
-    pub fn sum(&self, id: Id) -> Linear {
+    pub fn sum(&self, id: Id) -> Sum {
         match self.key(id) {
             Key::Sum(sum) => sum.clone(),
-            Key::Literal(Operand::Int(value)) => Linear::constant(*value),
-            _ => Linear::of(id),
+            Key::Literal(Operand::Int(value)) => Sum::from(*value),
+            _ => Sum::of(id),
         }
     }
 
@@ -144,11 +179,8 @@ impl Values {
     }
 
     /// The bounds on the exact sum, which may lie outside the word.
-    pub fn interval_of_sum(&self, sum: &Linear) -> Interval {
-        let add = |total: Interval, &(id, multiple): &(Id, i64)| {
-            total.plus(self.known[id.0].interval.times(Interval::exactly(multiple)))
-        };
-        sum.terms.iter().fold(Interval::exactly(sum.constant), add)
+    pub fn interval_of_sum(&self, sum: &Sum) -> Interval {
+        sum.interval(|id| self.known[id.0].interval)
     }
 
     pub fn narrow(&mut self, id: Id, interval: Interval) {
@@ -160,42 +192,45 @@ impl Values {
     }
 
     /// Notes that `sum` is not negative.
-    pub fn assume(&mut self, sum: Option<Linear>) {
-        let Some(sum) = sum else { return };
-        for &(id, multiple) in &sum.terms {
-            let Some(rest) = sum.combine(1, &Linear::of(id), -multiple) else { continue };
+    pub fn assume(&mut self, sum: Sum) {
+        let Some(sum) = short(sum) else { return };
+        for (id, multiple) in sum.terms() {
+            let rest = sum.split(|term| term == id).1;
             let reach = self.interval_of_sum(&rest).high.div_euclid(multiple.unsigned_abs().into());
             let (low, high) = if multiple > 0 { (-reach, i128::MAX) } else { (i128::MIN, reach) };
             self.narrow(id, Interval { low, high });
         }
-        if let [_, .., (newest, _)] = sum.terms[..] {
+        let newest_of_several = sum.terms().skip(1).next_back();
+        if let Some((newest, _)) = newest_of_several {
             self.known[newest.0].facts.push(sum);
             self.log.push(Change::Fact(newest));
         }
     }
 
     /// Whether `sum` is never negative. Each step trades the newest value for one of its bounds.
-    pub fn proves(&self, sum: Option<Linear>) -> bool {
-        sum.is_some_and(|sum| self.search(&sum, &mut { PROOF_STEPS }))
+    pub fn proves(&self, sum: Sum) -> bool {
+        short(sum).is_some_and(|sum| self.search(&sum, &mut { PROOF_STEPS }))
     }
 
-    fn search(&self, sum: &Linear, steps: &mut usize) -> bool {
+    fn search(&self, sum: &Sum, steps: &mut usize) -> bool {
         if self.interval_of_sum(sum).low >= 0 {
             return true;
         }
-        let [ref older @ .., (newest, multiple)] = sum.terms[..] else { return false };
+        let Some((newest, multiple)) = sum.terms().next_back() else { return false };
         let known = &self.known[newest.0];
         for fact in known.facts.iter().rev() {
-            let given = fact.terms[fact.terms.len() - 1].1;
+            let given = fact.multiple(newest);
             if (given > 0) == (multiple > 0) && *steps > 0 {
                 *steps -= 1;
-                if sum.combine(given.abs(), fact, -multiple.abs()).is_some_and(|rest| self.search(&rest, steps)) {
+                if short(sum.combined(given.abs(), fact, -multiple.abs())).is_some_and(|rest| self.search(&rest, steps))
+                {
                     return true;
                 }
             }
         }
         let least = known.interval.times(Interval::exactly(multiple)).low.saturating_add(sum.constant.into());
-        i64::try_from(least).is_ok_and(|constant| self.search(&Linear { terms: older.to_vec(), constant }, steps))
+        let older = sum.split(|id| id == newest).1;
+        i64::try_from(least).is_ok_and(|constant| self.search(&older.with_constant(constant), steps))
     }
 
     pub fn mark(&self) -> usize {
