@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use base::{Database, Db, FileIndex, Project, Source, SourceFile};
 use dashmap::DashMap;
+use hir::folders::is_special;
 use ropey::Rope;
 use rustc_hash::FxHashMap;
 use salsa::Setter;
@@ -220,17 +221,6 @@ pub fn files_under(folder: &Path, is_deep: bool) -> impl Iterator<Item = Result<
         .take(budgets::INDEXED_ENTRIES)
         .filter(move |entry| !entry.as_ref().is_ok_and(is_folder))
         .map(|entry| entry.map(ignore::DirEntry::into_path))
-}
-
-pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "m" || extension == "mpp")
-}
-
-fn is_special(folder: &Path) -> bool {
-    folder
-        .file_name()
-        .and_then(|name| name.to_str())
-        .is_some_and(|name| name.starts_with(['+', '@']) || name == "private")
 }
 
 /// The absolute path with no `.` or `..`. Links are not followed, so it is still the path that the user knows.

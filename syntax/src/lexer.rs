@@ -210,7 +210,7 @@ impl Lexer<'_> {
     }
 }
 
-pub(crate) fn is_word_byte(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 

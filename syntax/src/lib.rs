@@ -14,7 +14,7 @@ mod parser;
 mod tests;
 
 pub use kind::{Matlab, SyntaxKind};
-pub use lexer::{is_identifier, is_octave_keyword};
+pub use lexer::{is_identifier, is_octave_keyword, is_word_byte};
 pub use rowan::{GreenNode, TextRange, TextSize};
 
 pub type SyntaxNode = rowan::SyntaxNode<Matlab>;

@@ -64,9 +64,9 @@ pub trait Db: salsa::Database {
     /// The file at `path`, made from `source` if the database does not have it yet.
     fn file_or_insert(&self, path: &Path, project: Project, source: Source) -> SourceFile;
 
-    /// An empty database that reads the same files, in which an edit can be tried and then dropped with all that was
-    /// worked out for it. Its queries are cancelled along with this one's.
-    fn scratch(&self) -> Database;
+    /// A database with a copy of `project` and no file read yet, for work that is then dropped with all that it
+    /// needed. Its queries are cancelled along with this one's.
+    fn scratch(&self, project: Project) -> (Database, Project);
 }
 
 /// A file that two projects reach is read once for each, under its settings.
@@ -156,7 +156,7 @@ impl Db for Database {
         })
     }
 
-    fn scratch(&self) -> Database {
+    fn scratch(&self, project: Project) -> (Database, Project) {
         let original = Mutex::new(self.clone());
         let follow = move |event: salsa::Event| {
             if matches!(event.kind, salsa::EventKind::WillCheckCancellation) {
@@ -164,7 +164,10 @@ impl Db for Database {
                 salsa::Database::unwind_if_revision_cancelled(&*original);
             }
         };
-        Self { storage: salsa::Storage::new(Some(Box::new(follow))), files: Arc::default(), ..self.clone() }
+        let scratch =
+            Self { storage: salsa::Storage::new(Some(Box::new(follow))), files: Arc::default(), ..self.clone() };
+        let copy = Project::new(&scratch, project.settings(self).clone(), project.index(self).clone());
+        (scratch, copy)
     }
 }
 

@@ -46,3 +46,8 @@ impl FileIndex {
         self.packages.contains(name)
     }
 }
+
+/// Whether the file at `path` is text that we can read.
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "m" || extension == "mpp")
+}

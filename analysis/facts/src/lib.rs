@@ -297,6 +297,12 @@ impl Fact {
         if let Value::Struct(fields) = &self.value { Some(fields) } else { None }
     }
 
+    /// The file of the class that it is likely to be an object of.
+    pub fn object_class(&self) -> Option<base::SourceFile> {
+        let Value::Object(classes) = &self.value else { return None };
+        classes.first().copied().filter(|_| self.may_be(Class::Object))
+    }
+
     /// What any one cell holds.
     pub fn any_cell(&self) -> Self {
         if self.shape.is_empty() { Self::NOTHING } else { self.value.any_cell().unwrap_or_else(Self::unknown) }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use base::SourceFile;
 use hir::items::FunctionId;
 use smol_str::SmolStr;
 
@@ -32,6 +33,8 @@ pub enum Value {
     /// What every cell holds.
     AnyCell(Arc<Fact>),
     Handle(Arc<Handle>),
+    /// If it is an object, it is likely of these classes of the project, nearest first. With none, they conflict.
+    Object(Arc<[SourceFile]>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -109,7 +112,7 @@ impl Value {
     /// What still holds once the elements are picked from, repeated or reordered.
     pub fn shuffled(&self) -> Self {
         match self {
-            Self::Struct(_) | Self::Handle(_) | Self::AtMost(_) => self.clone(),
+            Self::Struct(_) | Self::Handle(_) | Self::Object(_) | Self::AtMost(_) => self.clone(),
             _ => self.any_cell().map_or(Self::Unknown, Self::every_cell),
         }
     }
@@ -125,6 +128,8 @@ impl Value {
                 };
                 Self::Items(a.iter().zip(b.iter()).map(item).collect())
             }
+            (Self::Object(a), Self::Object(b)) => Self::Object(a.iter().copied().filter(|it| b.contains(it)).collect()),
+            (object @ Self::Object(_), _) | (_, object @ Self::Object(_)) => object.clone(),
             (Self::Struct(a), Self::Struct(b)) => Self::Struct(Arc::new(a.merge(b, widen))),
             (Self::Cells(a), Self::Cells(b)) if a.len() == b.len() => Self::Cells(pairwise(a, b).into()),
             (Self::Handle(a), Self::Handle(b)) => match (&**a, &**b) {

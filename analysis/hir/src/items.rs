@@ -1,5 +1,6 @@
 //! The functions of a file: their names, which survive edits, and their places, which do not.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use base::{Db, SourceFile, parse};
@@ -7,6 +8,8 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use syntax::ast::{self, AstNode, HasSignature};
 use syntax::{GreenNode, SyntaxNode, TextRange, TextSize};
+
+use crate::folders::class_folder;
 
 /// Something with a body: a script, a function, or an anonymous function in one of them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +26,8 @@ pub enum Owner {
     Function(Arc<FunctionKey>),
     /// The text of `%#matile args` or `--args`, as a body that returns each expression.
     Samples(SmolStr),
+    /// The default of the property of this name, as a body that returns it.
+    Default(SmolStr),
 }
 
 /// Tells a function from the others of its file, wherever in the text it stands.
@@ -63,6 +68,44 @@ pub enum FileKind {
     Class,
 }
 
+impl FileKind {
+    pub fn of(tree: &ast::File) -> Self {
+        let is_item =
+            |node: &SyntaxNode| ast::Stmt::cast(node.clone()).is_some() || ast::Function::cast(node.clone()).is_some();
+        match tree.syntax().children().find(is_item).and_then(ast::Function::cast) {
+            _ if tree.class().is_some() => Self::Class,
+            Some(_) => Self::Function,
+            None => Self::Script,
+        }
+    }
+}
+
+/// What a file is to others, which depends on its folder too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileRole {
+    Script,
+    Function,
+    /// A `classdef`, or the constructor in an `@class` folder.
+    Class,
+    Method,
+}
+
+impl FileRole {
+    pub fn of(path: &Path, kind: FileKind) -> Self {
+        match (kind, class_folder(path)) {
+            (FileKind::Class, _) => Self::Class,
+            (_, Some((_, class))) if path.file_stem().is_some_and(|stem| stem == class) => Self::Class,
+            (_, Some(_)) => Self::Method,
+            (FileKind::Function, None) => Self::Function,
+            (FileKind::Script, None) => Self::Script,
+        }
+    }
+
+    pub fn of_file(db: &dyn Db, file: SourceFile) -> Self {
+        Self::of(file.path(db), outline(db, file).kind)
+    }
+}
+
 /// What a file defines. It holds no positions, so most edits leave it as it is.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Outline {
@@ -92,6 +135,7 @@ pub fn function_places(db: &dyn Db, file: SourceFile) -> Vec<FunctionPlace> {
     for function in tree.functions() {
         places.add(&function, Parent::File, function.syntax());
     }
+    places.list.sort_by_key(|place| place.range.start());
     places.list
 }
 
@@ -123,16 +167,7 @@ impl Places {
 
 #[salsa::tracked]
 pub fn outline(db: &dyn Db, file: SourceFile) -> Outline {
-    let tree = parse(db, file).file();
-    let first_item = tree
-        .syntax()
-        .children()
-        .find(|node| ast::Stmt::cast(node.clone()).is_some() || ast::Function::cast(node.clone()).is_some());
-    let kind = match first_item.and_then(ast::Function::cast) {
-        _ if tree.class().is_some() => FileKind::Class,
-        Some(_) => FileKind::Function,
-        None => FileKind::Script,
-    };
+    let kind = FileKind::of(&parse(db, file).file());
     let functions: Vec<FunctionKey> = function_places(db, file).iter().map(|place| place.key.clone()).collect();
     let positions = functions.iter().cloned().zip(0..).collect();
     Outline { kind, functions, positions }
@@ -164,7 +199,9 @@ pub fn functions_of(db: &dyn Db, file: SourceFile) -> Vec<FunctionId> {
 
 /// The innermost named function around `offset`, or else the script.
 pub fn function_at(db: &dyn Db, file: SourceFile, offset: TextSize) -> Option<FunctionId> {
-    match function_places(db, file).iter().rev().find(|place| place.range.contains_inclusive(offset)) {
+    let places = function_places(db, file);
+    let begun = &places[..places.partition_point(|place| place.range.start() <= offset)];
+    match begun.iter().rev().find(|place| offset <= place.range.end()) {
         Some(place) => Some(FunctionId::named(file, place.key.clone())),
         None => main_function(db, file).filter(|main| main.owner == Owner::Script),
     }

@@ -1,10 +1,11 @@
 //! Trees in; what they define, and what their names mean, out.
 //!
-//! `items` lists a file's functions, `body` turns each into SSA, and `resolve` finds what its names call. `names` finds
-//! each use of a name, for navigation and rename.
+//! `items` lists a file's functions, and `body` turns each into SSA. What a name refers to is decided here and nowhere
+//! else: `variables` tells whose variable it is, `resolve` what it calls, and `classes` which member it is.
 
 pub mod body;
-mod budgets;
+pub mod classes;
+pub mod folders;
 pub mod items;
-pub mod names;
 pub mod resolve;
+pub mod variables;

@@ -1,13 +1,17 @@
 //! What a name that is not a variable refers to, by MATLAB's order of precedence.
+//!
+//! `in_scope` applies imports and the functions of the file, and `on_path` searches the folders and the built-ins.
+//! Neither reads another file. `resolve` does both, and opens what they find.
 
 use std::path::{Path, PathBuf};
 
-use smol_str::SmolStr;
+use base::{Db, Project, SourceFile, is_source};
+use library::catalogue::{self, Builtin};
+use smol_str::{SmolStr, format_smolstr};
 
 use crate::body::body;
-use crate::items::{FunctionId, FunctionKey, Owner, Parent, main_function, outline};
-use base::{Db, Project, SourceFile};
-use library::catalogue::{self, Builtin};
+use crate::folders::{as_package, class_folder, is_private, is_special, package_of};
+use crate::items::{FileRole, FunctionId, FunctionKey, Owner, Parent, main_function, outline};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resolution {
@@ -21,31 +25,67 @@ pub enum Resolution {
     NotFound,
 }
 
+pub enum InScope {
+    /// A function of the same file.
+    Local(FunctionId),
+    /// The full name to look for on the path. If it `may_be_imported`, it may exist where we cannot see.
+    Path { name: SmolStr, may_be_imported: bool },
+}
+
+pub enum OnPath<'db> {
+    /// Several if the path does not decide between them.
+    Files(Vec<&'db Path>),
+    Package,
+    Builtin(&'static Builtin),
+    Nothing,
+}
+
 /// Resolves `name`, which may have dots in it, as it is used in `from`.
 pub fn resolve(db: &dyn Db, from: &FunctionId, name: &str) -> Resolution {
-    let imports = &body(db, &from.with_lambda(0)).imports;
-    let head = name.split('.').next().unwrap_or(name);
-    if let Some(prefix) = imports.iter().find_map(|import| import.strip_suffix(head)?.strip_suffix('.')) {
-        return found_or_opaque(resolve_in_file(db, from.file, &format!("{prefix}.{name}")));
-    }
-    if let Some(local) = local_function(db, from, name) {
-        // The main function of a file in a class folder is a method, which only an object of the class leads to.
-        if is_in_class_folder(from.file.path(db)) && main_function(db, from.file).as_ref() == Some(&local) {
-            return resolve_in_file(db, from.file, name);
-        }
-        return Resolution::Function(local);
-    }
-    let wildcards = || imports.iter().filter_map(|import| import.strip_suffix('*'));
-    let mut imported = wildcards().map(|prefix| resolve_in_file(db, from.file, &format!("{prefix}{name}")));
-    match imported.find(|found| !matches!(found, Resolution::NotFound | Resolution::Opaque)) {
-        Some(found) => found,
-        None if wildcards().next().is_some() => found_or_opaque(resolve_in_file(db, from.file, name)),
-        None => resolve_in_file(db, from.file, name),
+    match in_scope(db, from, name) {
+        InScope::Local(function) => Resolution::Function(function),
+        InScope::Path { name, may_be_imported } => match resolve_on_path(db, from.file, &name) {
+            Resolution::NotFound if may_be_imported => Resolution::Opaque,
+            found => found,
+        },
     }
 }
 
-fn found_or_opaque(resolution: Resolution) -> Resolution {
-    if resolution == Resolution::NotFound { Resolution::Opaque } else { resolution }
+/// The function or class that a dotted name starts with, and the names that follow it, as in `geo.Circle.unit`.
+pub fn resolve_start(db: &dyn Db, from: &FunctionId, dotted: &str) -> Option<(Resolution, Vec<SmolStr>)> {
+    let mut rest = dotted.split('.');
+    let mut parts: Vec<SmolStr> = match in_scope(db, from, rest.next()?) {
+        InScope::Local(function) => return Some((Resolution::Function(function), rest.map(Into::into).collect())),
+        InScope::Path { name, .. } => name.split('.').map(Into::into).collect(),
+    };
+    parts.extend(rest.map(Into::into));
+    (1..=parts.len()).find_map(|count| match resolve_on_path(db, from.file, &parts[..count].join(".")) {
+        Resolution::Opaque | Resolution::NotFound => None,
+        found => Some((found, parts[count..].to_vec())),
+    })
+}
+
+pub fn in_scope(db: &dyn Db, from: &FunctionId, name: &str) -> InScope {
+    let imports = imports(db, from);
+    let head = name.split('.').next().unwrap_or(name);
+    if let Some(prefix) = imports.iter().find_map(|import| import.strip_suffix(head)?.strip_suffix('.')) {
+        return InScope::Path { name: format_smolstr!("{prefix}.{name}"), may_be_imported: true };
+    }
+    if let Some(local) = local_function(db, from, name) {
+        return InScope::Local(local);
+    }
+    let mut imported =
+        imports.iter().filter_map(|import| Some(format_smolstr!("{}{name}", import.strip_suffix('*')?))).peekable();
+    let may_be_imported = imported.peek().is_some();
+    let name = imported.find(|imported| is_on_path(db, from.file, imported)).unwrap_or_else(|| name.into());
+    InScope::Path { name, may_be_imported }
+}
+
+/// Those of `from`, and of the functions that it is nested in.
+pub fn imports<'db>(db: &'db dyn Db, from: &FunctionId) -> Vec<&'db str> {
+    let outer = from.is_nested().then(|| from.outwards().skip(1)).into_iter().flatten();
+    let functions = [from.with_lambda(0)].into_iter().chain(outer);
+    functions.flat_map(|function| &body(db, &function).imports).map(SmolStr::as_str).collect()
 }
 
 /// A nested function that `from` can see, or a local function of its file.
@@ -54,40 +94,62 @@ fn local_function(db: &dyn Db, from: &FunctionId, name: &str) -> Option<Function
         from.key().filter(|_| body(db, &from.with_lambda(0)).in_nest).into_iter().flat_map(FunctionKey::outwards);
     let parents = outer.map(|key| Parent::Function(key.clone().into())).chain([Parent::File]);
     let key = parents.map(|parent| FunctionKey::new(name, parent)).find(|key| outline(db, from.file).defines(key))?;
-    Some(FunctionId::named(from.file, key))
+    let (file, function) = (from.file, FunctionId::named(from.file, key));
+    // In a class folder the main function is a method, which only an object leads to. Elsewhere it goes by its file's
+    // name, so another name in its header hides nothing.
+    let is_hidden = || class_folder(file.path(db)).is_some() || name != file.stem(db) && is_on_path(db, file, name);
+    (main_function(db, file).as_ref() != Some(&function) || !is_hidden()).then_some(function)
 }
 
-fn resolve_in_file(db: &dyn Db, file: SourceFile, name: &str) -> Resolution {
-    // The package is there for MATLAB and Octave; we know its functions better than their text tells.
-    if let Some(builtin) = catalogue::find(name).filter(|_| name.starts_with("matile.")) {
-        return Resolution::Builtin(builtin);
+fn is_on_path(db: &dyn Db, from: SourceFile, name: &str) -> bool {
+    !matches!(on_path(db, from.project(db), from.path(db), name), OnPath::Nothing)
+}
+
+/// What the full `name` leads to from the file at `from`.
+pub fn on_path<'db>(db: &'db dyn Db, project: Project, from: &Path, name: &str) -> OnPath<'db> {
+    let files = first_on_path(db, project, from, name);
+    match catalogue::find(name) {
+        // The package is there for MATLAB and Octave; we know its functions better than their text tells.
+        Some(builtin) if name.starts_with("matile.") => OnPath::Builtin(builtin),
+        _ if !files.is_empty() => OnPath::Files(files),
+        _ if package_folders(db, project, name).next().is_some() => OnPath::Package,
+        builtin => builtin.map_or(OnPath::Nothing, OnPath::Builtin),
     }
+}
+
+/// The folder of the package `name`, once for each file under it.
+pub fn package_folders<'db>(db: &'db dyn Db, project: Project, name: &str) -> impl Iterator<Item = &'db Path> {
+    let (index, (outer, last)) = (project.index(db), name.rsplit_once('.').unwrap_or(("", name)));
+    let paths = index.has_package(last).then(|| index.paths()).into_iter().flatten();
+    let is_it = move |folder: &&Path| as_package(folder) == Some(last) && package_of(folder) == outer;
+    paths.filter_map(move |path| path.ancestors().skip(1).find(is_it))
+}
+
+fn resolve_on_path(db: &dyn Db, file: SourceFile, name: &str) -> Resolution {
+    // Most names are built-ins that no file has, and these are not worth a query each.
     if name.contains('.') || !file.project(db).index(db).named(name).is_empty() {
         return search_path(db, file, name.into());
     }
-    if outline(db, file).defines(&FunctionKey::new(name, Parent::Class)) && catalogue::find(name).is_none() {
-        return Resolution::Opaque;
+    match catalogue::find(name) {
+        Some(builtin) => Resolution::Builtin(builtin),
+        None if is_method_somewhere(db, file, name) => Resolution::Opaque,
+        None => Resolution::NotFound,
     }
-    catalogue::find(name).map_or(Resolution::NotFound, Resolution::Builtin)
 }
 
 #[salsa::tracked(returns(clone))]
 fn search_path(db: &dyn Db, file: SourceFile, name: SmolStr) -> Resolution {
-    let project = file.project(db);
-    let index = project.index(db);
-    let parts: Vec<&str> = name.split('.').collect();
-    match first_on_path(db, project, file.path(db), &name)[..] {
-        [_, _, ..] => Resolution::Opaque,
-        [path] => open(db, file, path),
-        [] => match catalogue::find(&name) {
-            Some(builtin) => Resolution::Builtin(builtin),
-            None if index.has_package(parts[0])
-                || !index.named(parts[0]).is_empty() && may_be_member(db, file, &parts) =>
-            {
-                Resolution::Opaque
-            }
-            None => Resolution::NotFound,
-        },
+    let index = file.project(db).index(db);
+    let head = name.split('.').next().unwrap_or(&name);
+    let may_be_member = || !index.named(head).is_empty() && (head != name || is_method_somewhere(db, file, head));
+    match on_path(db, file.project(db), file.path(db), &name) {
+        OnPath::Files(paths) if let [only] = paths[..] => open(db, file, only),
+        OnPath::Files(_) => Resolution::Opaque,
+        OnPath::Builtin(builtin) => Resolution::Builtin(builtin),
+        // A package cannot be called, so a call goes to the built-in of its name.
+        OnPath::Package => catalogue::find(&name).map_or(Resolution::Opaque, Resolution::Builtin),
+        OnPath::Nothing if index.has_package(head) || may_be_member() => Resolution::Opaque,
+        OnPath::Nothing => Resolution::NotFound,
     }
 }
 
@@ -103,32 +165,32 @@ pub fn first_on_path<'db>(db: &'db dyn Db, project: Project, from: &Path, name: 
     ranked.into_iter().filter(|&(rank, _)| Some(rank) == first).map(|(_, path)| path).collect()
 }
 
-/// Whether the name may be a method, or a member of a class, rather than a function that is out of reach.
-fn may_be_member(db: &dyn Db, file: SourceFile, parts: &[&str]) -> bool {
-    parts.len() > 1 || is_method_somewhere(db, file, parts[0])
-}
-
 /// Whether some class has a method of this name, which would take a call whose argument is an object.
 pub fn is_method_somewhere(db: &dyn Db, file: SourceFile, name: &str) -> bool {
-    file.project(db).index(db).named(name).iter().any(|path| is_in_class_folder(path))
+    file.project(db).index(db).named(name).iter().any(|path| class_folder(path).is_some())
         || outline(db, file).defines(&FunctionKey::new(name, Parent::Class))
+}
+
+/// Whether a call goes to a function of the file at `path` even if an argument's class has a method of its name.
+/// It does if the function is local, private, or in a package.
+pub fn is_ahead_of_methods(path: &Path, is_main_function: bool) -> bool {
+    !is_main_function || path.parent().is_some_and(is_private) || !package_of(path).is_empty()
 }
 
 /// How early the search from the file at `from` meets `path`, or `None` if it never does.
 fn rank(paths: &[PathBuf], from: &Path, path: &Path, packages: &[&str], stem: &str) -> Option<usize> {
     let own_folder = from.parent()?;
     let mut folder = path.parent()?;
-    if folder_name(folder) == Some("private") {
+    if is_private(folder) {
         let is_visible = packages.is_empty() && (folder == own_folder || folder.parent() == Some(own_folder));
         return is_visible.then_some(0);
     }
-    let is_constructor = folder_name(folder).and_then(|name| name.strip_prefix('@')) == Some(stem);
+    let is_constructor = class_folder(path).is_some_and(|(_, class)| class == stem);
     if is_constructor {
         folder = folder.parent()?;
     }
     for package in packages.iter().rev() {
-        folder =
-            folder.parent().filter(|_| folder_name(folder).and_then(|name| name.strip_prefix('+')) == Some(package))?;
+        folder = folder.parent().filter(|_| as_package(folder) == Some(package))?;
     }
     if is_special(folder) {
         return None;
@@ -139,25 +201,14 @@ fn rank(paths: &[PathBuf], from: &Path, path: &Path, packages: &[&str], stem: &s
     Some(1 + position + if is_constructor { 0 } else { paths.len() + 2 })
 }
 
-fn is_in_class_folder(path: &Path) -> bool {
-    path.parent().and_then(folder_name).is_some_and(|name| name.starts_with('@'))
-}
-
-fn is_special(folder: &Path) -> bool {
-    folder_name(folder).is_some_and(|name| name.starts_with(['+', '@']) || name == "private")
-}
-
-pub fn folder_name(folder: &Path) -> Option<&str> {
-    folder.file_name()?.to_str()
-}
-
 fn open(db: &dyn Db, from: SourceFile, path: &Path) -> Resolution {
-    let is_source = path.extension().is_some_and(|extension| extension == "m" || extension == "mpp");
-    let Some(file) = is_source.then(|| db.load(path, from.project(db))).flatten() else { return Resolution::Opaque };
+    let Some(file) = is_source(path).then(|| db.load(path, from.project(db))).flatten() else {
+        return Resolution::Opaque;
+    };
     match main_function(db, file) {
         // A file of comments alone is the help for a compiled function.
         Some(main) if main.owner == Owner::Script && body(db, &main).block.nodes.is_empty() => Resolution::Opaque,
-        Some(main) if !is_in_class_folder(path) => Resolution::Function(main),
+        Some(main) if FileRole::of_file(db, file) != FileRole::Class => Resolution::Function(main),
         _ => Resolution::Class(file),
     }
 }

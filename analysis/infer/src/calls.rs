@@ -2,13 +2,14 @@
 
 use base::Code;
 use facts::rules::{self, Fault};
-use facts::{Atom, AtomKind, Class, Fact, Handle, Shape, Sym, Value};
+use facts::{Atom, AtomKind, Class, Fact, Handle, Sym, Value};
 use hir::body::{Body, BodyKind, Call, Op, Selector, ValueId, body};
-use hir::items::{FunctionId, Owner, main_function};
+use hir::items::{FunctionId, Owner};
 use hir::resolve::{Resolution, is_method_somewhere, resolve};
 use library::catalogue::Builtin;
 
 use super::context::Passing;
+use super::likely::{is_found_first, object, unless_overloaded};
 use super::operations::Operands;
 use super::state::{CallCounts, Interpreter};
 use super::{CalleeKind, Context, ContextData, ContextKey, Problem, Purpose, Results, summary};
@@ -108,11 +109,15 @@ impl<'a> Interpreter<'a> {
 
     /// The call that an anonymous function consists of is asked for as many outputs as that function is.
     pub fn outputs_wanted(&self, value: ValueId, written: u16) -> u16 {
-        if self.body.forwarded == Some(value) { self.context.outputs.unwrap_or(0) } else { written }
+        if self.body.forwarded == Some(value) {
+            self.context.outputs.unwrap_or(self.likely.is_some().into())
+        } else {
+            written
+        }
     }
 
     pub fn finish_call(&mut self, value: ValueId, outcome: Outcome) -> bool {
-        let Some(outputs) = outcome else {
+        let Some(outputs) = outcome.or_else(|| self.likely.and(UNKNOWN)) else {
             self.set(value, Fact::NOTHING);
             return false;
         };
@@ -140,27 +145,31 @@ impl<'a> Interpreter<'a> {
         operands: &Operands,
         outputs: u16,
     ) -> Outcome {
+        if let Some(outputs) = self
+            .likely
+            .filter(|_| outputs > 0)
+            .and_then(|it| it.call(&self.context.function, name, &found, &operands.facts))
+        {
+            return Some(outputs);
+        }
         let has_object = operands.facts.iter().any(|fact| fact.may_be(Class::Object));
         let may_be_method = |this: &Self| has_object && is_method_somewhere(this.db, this.context.function.file, name);
         match found {
             Resolution::Function(function) if function.owner == Owner::Script => self.havoc(value),
-            Resolution::Function(function) if !may_be_method(self) || self.is_local(&function) => {
+            Resolution::Function(function)
+                if !may_be_method(self) || is_found_first(self.db, &function) || self.likely.is_some() =>
+            {
                 return self.call_function(value, &function, &[], operands, outputs);
             }
             Resolution::Builtin(builtin) => return self.call_builtin(value, builtin, operands, outputs),
-            Resolution::Class(_) if !name.contains('.') => {
+            Resolution::Class(class) if !name.contains('.') => {
                 self.let_escape(value, &operands.facts);
-                return Some(vec![Fact::of(Class::Object, Shape::any())]);
+                return Some(vec![object(self.db, class)]);
             }
             _ => {}
         }
         self.let_escape(value, &operands.facts);
         UNKNOWN
-    }
-
-    /// A local function is found before any method; a file's main function is not.
-    fn is_local(&self, function: &FunctionId) -> bool {
-        function.file == self.context.function.file && main_function(self.db, function.file).as_ref() != Some(function)
     }
 
     fn call_builtin(
@@ -190,10 +199,13 @@ impl<'a> Interpreter<'a> {
             return if self.awaits_statics() { Some(vec![Fact::NOTHING; outputs.max(1).into()]) } else { UNKNOWN };
         }
         let arguments = operands.is_complete.then_some(operands.facts.as_slice());
-        Some(
-            self.apply(value, &operands.labelled(), |env| rules::call(env, builtin, arguments, outputs.into()))
-                .unwrap_or_default(),
-        )
+        let facts = self.apply(value, &operands.labelled(), |env| rules::call(env, builtin, arguments, outputs.into()));
+        let mut facts = facts.unwrap_or_default();
+        if self.likely.is_some() {
+            facts.resize_with(facts.len().max(1), Fact::unknown);
+            facts = facts.into_iter().map(|output| unless_overloaded(builtin, output)).collect();
+        }
+        Some(facts)
     }
 
     fn check_counts(
@@ -241,6 +253,9 @@ impl<'a> Interpreter<'a> {
         operands: &Operands,
         outputs: u16,
     ) -> Outcome {
+        if let Some(likely) = self.likely {
+            return Some(if outputs == 0 { Vec::new() } else { likely.outputs(function) });
+        }
         let (parameters, last_input) = parameters(self.db, function.file, function.owner.clone(), function.lambda);
         let name = if function.lambda == 0 { function.name(self.db) } else { "@(...)" };
         if !self.check_counts(value, name, parameters, operands, outputs) {
@@ -401,6 +416,7 @@ impl<'a> Interpreter<'a> {
 
     pub fn note_handle(&mut self, site: ValueId, handle: &Handle, kind: CalleeKind) {
         let context = match handle {
+            _ if self.likely.is_some() => None,
             Handle::Lambda { function, captures } => {
                 self.context_for(site, function, None, captures, None).map(|(context, _)| context)
             }

@@ -35,6 +35,8 @@ pub struct ContextData {
 pub enum Purpose {
     /// Follows calls into this many more files. Once it has left the first, only findings and the summary are kept.
     Check { reach: u8 },
+    /// Gives [likely](crate::likely) facts, with each function analysed for any caller, this many more files away.
+    Likely { reach: u8 },
     /// Follows every call, and settles by MATLAB's rule the classes on which MATLAB and Octave disagree.
     Compile(Arc<Statics>),
 }
@@ -77,6 +79,10 @@ impl Context {
             is_optimistic: false,
         }
         .into()
+    }
+
+    pub(crate) fn likely(function: FunctionId, reach: u8) -> Self {
+        ContextData { purpose: Purpose::Likely { reach }, ..ContextData::clone(&Self::generic(function)) }.into()
     }
 
     pub fn optimistic(&self) -> Self {

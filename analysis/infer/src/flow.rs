@@ -81,7 +81,7 @@ impl Interpreter<'_> {
     }
 
     fn branch(&mut self, branch: &If) -> bool {
-        let known = self.fact(branch.condition).is_true();
+        let known = self.fact(branch.condition).is_true().filter(|_| self.likely.is_none());
         let (before, jumps) = (self.path, self.jumps());
         let outcomes = [(true, &branch.then), (false, &branch.otherwise)].map(|(truth, block)| {
             self.path = Path {
@@ -191,7 +191,8 @@ impl Interpreter<'_> {
 
     /// Notes that code which we cannot see has run at `value`.
     pub fn havoc(&mut self, value: ValueId) {
-        self.path.havoc = value;
-        self.last_havoc = value;
+        if self.likely.is_none() {
+            (self.path.havoc, self.last_havoc) = (value, value);
+        }
     }
 }

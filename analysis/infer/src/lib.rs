@@ -2,6 +2,7 @@
 //!
 //! This is abstract interpretation over the body's regions. `flow` follows branches and `refine` learns from their
 //! conditions; `loops` finds a fixed point and `trends` sharpens it; `calls` analyses each callee in a `context`.
+//! `likely` adds what is known of objects.
 
 mod budgets;
 mod calls;
@@ -11,6 +12,7 @@ mod entry;
 mod flow;
 mod intrinsics;
 mod iteration;
+pub mod likely;
 mod loops;
 mod operations;
 mod probes;

@@ -74,7 +74,8 @@ impl Interpreter<'_> {
         };
         let all = self.fact(iterable);
         if !all.is(Classes::ARRAY) {
-            return Plan { is_for: true, element: Fact::unknown(), trips: Dim::ANY, span: None };
+            let element = if all.object_class().is_some() { all.rearranged(Shape::any()) } else { Fact::unknown() };
+            return Plan { is_for: true, element, trips: Dim::ANY, span: None };
         }
         // MATLAB visits the columns of a 0×n array, and Octave does not.
         let rows = all.shape.filled().rows();

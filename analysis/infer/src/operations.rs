@@ -10,7 +10,7 @@ use hir::resolve::Resolution;
 
 use super::refine::with_attribute;
 use super::state::Interpreter;
-use super::{CalleeKind, Problem, Results};
+use super::{CalleeKind, Problem, Results, likely};
 
 /// The operands of a call or a subscript, with comma-separated lists spread out.
 pub(super) struct Operands {
@@ -268,6 +268,11 @@ impl Interpreter<'_> {
             return true;
         }
         let (step, sources) = self.step(selector);
+        if let Some(outputs) =
+            self.likely.filter(|_| array.may_be(Class::Object)).and_then(|it| it.select(&array, &step))
+        {
+            return self.finish_call(value, Some(outputs));
+        }
         let labelled: Vec<_> = [(base, &array)].into_iter().chain(sources.into_iter().zip(step.subscripts())).collect();
         let selected = match tentative {
             true => self.apply(value, &[], |env| Some(Selected::one(rules::part_to_store_in(env, &array, &step)))),
@@ -298,6 +303,13 @@ impl Interpreter<'_> {
         let source = stored.map(|stored| self.fact(stored).clone());
         if source.as_ref().is_some_and(|source| !source.has_value()) {
             return self.awaits_statics().then_some(Fact::NOTHING);
+        }
+        let stores_object = || {
+            source.as_ref().and_then(Fact::object_class).is_some()
+                && !steps.iter().any(|it| matches!(it, Step::Brace(_)))
+        };
+        if self.likely.is_some() && (array.may_be(Class::Object) || stores_object()) {
+            return Some(likely::stored(&array, &steps, &source.unwrap_or_else(Fact::empty)));
         }
         let takes_list = self.body.listed_stores.iter().any(|&(_, store)| store == value);
         let labelled: Vec<_> =
@@ -330,6 +342,9 @@ impl Interpreter<'_> {
         if labelled.iter().any(|(_, fact)| !fact.has_value()) && self.awaits_statics() {
             return Some(Fact::NOTHING);
         }
+        if self.likely.is_some() && !is_cell && labelled.iter().any(|(_, fact)| fact.object_class().is_some()) {
+            return Some(labelled.iter().fold(Fact::unknown(), |all, (_, fact)| all.join(fact)));
+        }
         let rows: Vec<Vec<&Part>> = rows.iter().map(|row| row.iter().map(|(_, part)| part).collect()).collect();
         self.apply(value, &labelled, |env| rules::brackets(env, &rows, is_cell))?
     }
@@ -355,9 +370,12 @@ impl Interpreter<'_> {
     fn validated(&mut self, value: ValueId, state: ValueId, validation: &Validation) -> Option<Fact> {
         let given = Fact { may_be_unset: false, ..self.current(self.body.variable_of(state)?, state) };
         let mut fact = if given.has_value() { given.clone() } else { Fact::unknown() };
-        match validation.class.as_deref().map(Class::named) {
-            Some(Some(class)) => fact = rules::converted(&fact, class),
-            Some(None) => fact = Fact::unknown(),
+        match validation.class.as_deref().map(|name| (name, Class::named(name))) {
+            Some((_, Some(class))) => fact = rules::converted(&fact, class),
+            Some((name, None)) => {
+                fact =
+                    self.likely.and_then(|it| it.declared(&self.context.function, name)).unwrap_or_else(Fact::unknown);
+            }
             None => {}
         }
         if let Some(dimensions) = &validation.dimensions {

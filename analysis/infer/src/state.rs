@@ -1,13 +1,16 @@
 //! The interpreter's state: the facts so far, and what is known on the path to the current point.
 
-use base::Db;
+use base::{Db, SourceFile};
 use facts::rules::{Env, Fault};
 use facts::{Assumptions, AtomKind, Class, Classes, Dim, Fact, Item, Names, Range, Shape, Sym, Value};
 use hir::body::{Body, BodyKind, Op, Storage, ValueId, VariableId, body};
+use hir::classes::{OwnObject, own_object};
+use hir::items::{FileKind, outline};
 use hir::resolve::Resolution;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::iteration::{OpenLoop, join_all};
+use super::likely::{Likely, object};
 use super::{Callee, CalleeKind, Context, Finding, Guards, Inference, Problem, Purpose, Summary};
 use crate::budgets::{FULL_REACH, MOST_NEEDS};
 
@@ -15,6 +18,10 @@ pub(super) struct Interpreter<'a> {
     pub db: &'a dyn Db,
     pub context: &'a Context,
     pub body: &'a Body,
+    /// Set if the purpose is likely facts.
+    pub likely: Option<Likely<'a>>,
+    /// For likely facts of a constructor or method: its class, and where it has its object.
+    own_object: Option<(SourceFile, OwnObject)>,
     pub out: Inference,
     pub path: Path,
     pub assumed: Assumptions,
@@ -83,10 +90,16 @@ impl<'a> Interpreter<'a> {
             in_range: vec![false; count],
             ..Inference::default()
         };
+        let likely = match context.purpose {
+            Purpose::Likely { reach } => Some(Likely::with_reach(db, context.function.file, reach)),
+            _ => None,
+        };
         Self {
             db,
             context,
             body,
+            likely,
+            own_object: likely.and_then(|_| own_object(db, &context.function)),
             out,
             path: Path {
                 havoc: ValueId::UNSET,
@@ -136,10 +149,20 @@ impl<'a> Interpreter<'a> {
                 Fact::unknown()
             }
         };
+        let is_afar = match self.context.purpose {
+            Purpose::Check { reach } => reach < FULL_REACH,
+            // What properties and shared variables hold is read from the values.
+            Purpose::Likely { reach } => {
+                reach < FULL_REACH
+                    && !self.body.in_nest
+                    && outline(self.db, self.context.function.file).kind != FileKind::Class
+            }
+            Purpose::Compile(_) => false,
+        };
         let outputs =
             join_all(self.returns.into_iter()).map(|outputs| outputs.iter().enumerate().map(exported).collect());
         // Nobody looks at the values of a function as another file calls it, and they are most of the memory.
-        if matches!(self.context.purpose, Purpose::Check { reach } if reach < FULL_REACH) {
+        if is_afar {
             self.out = Inference {
                 callees: self.out.callees,
                 findings: self.out.findings,
@@ -179,6 +202,9 @@ impl<'a> Interpreter<'a> {
 
     /// Sets a variable's state, with a symbol for each size or number in it that has none, so that its uses agree.
     pub fn define(&mut self, value: ValueId, mut fact: Fact) {
+        if let Some(likely) = self.likely.filter(|_| fact.has_value() && fact.object_class().is_none()) {
+            fact = self.object_by_header(likely, value).unwrap_or(fact);
+        }
         let is_loose = |dim: &Dim| dim.sym().is_none();
         if fact.has_value() && (fact.shape.dims().any(is_loose) || is_loose(fact.shape.rest())) {
             fact.shape = named_shape(value, &fact.shape);
@@ -197,9 +223,36 @@ impl<'a> Interpreter<'a> {
         self.set(value, fact);
     }
 
+    /// The object that `state` is by the function's header: a method's, a constructor's, or one whose properties
+    /// are given as options.
+    fn object_by_header(&self, likely: Likely<'_>, state: ValueId) -> Option<Fact> {
+        let variable = self.body.variable_of(state)?;
+        match self.own_object {
+            Some((class, OwnObject::FirstInput)) if self.body.inputs.first() == Some(&state) => {
+                Some(object(self.db, class))
+            }
+            Some((class, OwnObject::FirstOutput)) if self.body.outputs.first() == Some(&variable) => {
+                Some(object(self.db, class))
+            }
+            _ => {
+                let (_, class) = self.body.option_classes.iter().find(|(options, _)| *options == variable)?;
+                likely.declared(&self.context.function, class)
+            }
+        }
+    }
+
     /// What `variable`, last assigned as `state`, holds at this point.
     pub fn current(&self, variable: VariableId, state: ValueId) -> Fact {
         let declared = self.body.variable(variable);
+        if let Some(likely) = self.likely.filter(|_| declared.storage != Storage::Local) {
+            let own = self.fact(state);
+            return match declared.storage {
+                Storage::Shared if own.object_class().is_none() => {
+                    likely.inherited(&self.context.function, &declared.name)
+                }
+                _ => own.join(&Fact::unknown()),
+            };
+        }
         match &self.context.purpose {
             Purpose::Compile(statics) if declared.storage != Storage::Local => {
                 statics.fact(&self.context.function, declared)

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Outcome, annotations, json_list, print, progress, render};
 use crate::driver::Target;
 use crate::lines::Lines;
-use crate::workspace::{Workspace, files_under, is_source, normalised, open_in};
+use crate::workspace::{Workspace, files_under, normalised, open_in};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -35,7 +35,7 @@ pub fn source_files(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<anyhow::Erro
         let first = files.len();
         for entry in files_under(path, true) {
             match entry {
-                Ok(file) => files.extend(is_source(&file).then_some(file)),
+                Ok(file) => files.extend(base::is_source(&file).then_some(file)),
                 // A link that leads nowhere, or back to a folder above it, hides no file.
                 Err(error)
                     if error.io_error().is_none_or(|cause| cause.kind() != std::io::ErrorKind::PermissionDenied) => {}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use base::{Db, SourceFile};
-use hir::names::{Document, Finder, Kind, Symbol, Use, Word};
+use names::{Document, Finder, Kind, Symbol, Use, Word};
 use syntax::ast::AstNode;
 use syntax::{SyntaxElement, SyntaxKind, SyntaxNode, TextRange, TextSize};
 

@@ -1,7 +1,7 @@
 //! How a symbol is declared, and its help comment.
 
-use hir::names::{Document, Finder, Kind, Symbol};
 use library::catalogue;
+use names::{Document, Finder, Kind, Symbol};
 use syntax::ast::{self, AstNode, HasSignature};
 use syntax::{SyntaxKind, SyntaxNode, SyntaxToken};
 

@@ -1,7 +1,7 @@
 //! What to say about the thing under the pointer.
 
 use base::{Db, SourceFile};
-use hir::names::{Finder, Holder};
+use names::{Finder, Receiver};
 use syntax::{SyntaxKind, TextRange, TextSize};
 
 use super::help::help;
@@ -27,8 +27,8 @@ pub fn hover(db: &dyn Db, file: SourceFile, offset: TextSize, target: Option<&cr
     let value = super::value_hover::hover(db, file, offset, target);
     let finder = Finder::new(db, file);
     let Some((word, symbol)) = symbol_at(&finder, offset) else { return value };
-    if let Some(Holder::Object(class)) = symbol.kind.is_variable().then(|| finder.holder(&symbol)) {
-        // Inference does not follow objects, so it has less to say than this.
+    if let Some(Receiver::Object(class)) = symbol.kind.is_variable().then(|| finder.receiver(&finder.here, &symbol)) {
+        // The class is only likely, so the certain fact does not name it.
         let class = class.own_symbol();
         let mut paragraphs = vec![Paragraph::Code(format!("{}: {}", symbol.name, class.full_name()))];
         paragraphs.extend(help(&finder, &class).filter(|it| !it.text.is_empty()).map(|it| Paragraph::Text(it.text)));

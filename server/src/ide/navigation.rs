@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use base::{Db, SourceFile};
-use hir::names::{Document, Finder, Kind, Symbol, Word};
+use names::{Document, Finder, Kind, Symbol, Word};
 use syntax::{SyntaxKind, TextRange, TextSize};
 
 #[derive(Debug, PartialEq, Eq)]

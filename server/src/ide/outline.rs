@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use base::{Db, Project, SourceFile};
-use hir::names::{Document, Finder, Kind, assignment_of, class_folder, qualified};
+use hir::folders::class_folder;
+use names::{Document, Finder, Kind, assignment_of, qualified};
 use rustc_hash::FxHashSet;
 use syntax::ast::{self, AstNode};
 use syntax::{SyntaxKind, SyntaxNode, TextRange};

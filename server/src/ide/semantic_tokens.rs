@@ -1,7 +1,7 @@
 //! What each name is, for colouring. MATLAB's grammar alone cannot tell a call from a subscript.
 
 use base::{Db, SourceFile};
-use hir::names::{Finder, Kind, Use, Word};
+use names::{Finder, Kind, Use, Word};
 use syntax::ast::AstNode;
 use syntax::{SyntaxElement, SyntaxKind, TextRange};
 

@@ -1,7 +1,7 @@
 //! The forms of the call around the cursor, and the argument that is being typed.
 
 use base::{Db, SourceFile};
-use hir::names::{Finder, Holder, Kind, Symbol};
+use names::{Finder, Kind, Receiver, Symbol};
 use syntax::ast::{self, AstNode, Expr};
 use syntax::{SyntaxKind, SyntaxNode, TextSize};
 
@@ -52,7 +52,7 @@ fn callee(finder: &Finder, base: &Expr) -> Option<(Symbol, usize)> {
     };
     let symbol = named.filter(|symbol| symbol.kind.is_callable() || symbol.kind == Kind::Builtin)?;
     let receiver = if let Expr::Field(field) = base { field.base() } else { None };
-    let has_object = receiver.is_some_and(|it| matches!(finder.meaning(&finder.here, &it).1, Holder::Object(_)));
+    let has_object = receiver.is_some_and(|it| matches!(finder.meaning(&finder.here, &it).1, Receiver::Object(_)));
     let implied = usize::from(has_object && !finder.is_static(&symbol));
     Some((symbol, implied))
 }

@@ -1,6 +1,6 @@
 //! Completion and signature help.
 
-use hir::names::Kind;
+use names::Kind;
 use syntax::TextSize;
 use tower_lsp::lsp_types::*;
 

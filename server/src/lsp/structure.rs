@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::{Database, Project};
-use hir::names::Kind;
+use names::Kind;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

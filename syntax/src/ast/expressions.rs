@@ -12,6 +12,14 @@ alternatives! { Expr:
 nodes!(Row ArgList);
 
 impl Expr {
+    /// The targets that this left side of an assignment lists, or else itself.
+    pub fn into_targets(self) -> Vec<Self> {
+        match self {
+            Self::Matrix(list) => list.rows().flat_map(|row| row.elements()).collect(),
+            single => vec![single],
+        }
+    }
+
     /// Splits `a.b(c){d}` into `a` and the expressions `a.b`, `a.b(c)` and `a.b(c){d}`.
     pub fn split_chain(mut self) -> (Self, Vec<Self>) {
         let mut links = Vec::new();

@@ -81,6 +81,40 @@ fn an_object_is_followed_through_fields_and_results() {
 }
 
 #[test]
+fn an_object_keeps_its_class_wherever_inference_can_follow_it() {
+    let rig = "classdef Rig\nproperties\nDefault = geo.Circle(1)\nStored\nParts\nend\nmethods\nfunction r = Rig()\n\
+        r.Stored = geo.Circle(2);\nr.Parts.wheel = geo.Circle(3);\nend\nfunction c = stored(r)\nc = r.Stored;\nend\nend\nend\n";
+    let square = "classdef Square < geo.Shape\nmethods\nfunction a = area(s)\nend\nend\nend\n";
+    let mut editor = start(&[("Rig.m", rig), ("Square.m", square), ("draft.m", "")]);
+    let (circle, shape) = ("+geo/Circle.m:12 area", "+geo/Shape.m:10 area");
+    for (text, expected) in [
+        ("r = Rig(); x = r.Default; x.|area", circle),
+        ("r = Rig(); r.Stored.|area", circle),
+        ("r = Rig(); r.Parts.wheel.|area", circle),
+        ("x = stored(Rig()); |area(x)", circle),
+        ("list = {geo.Circle(1)}; x = list{1}; x.|area", circle),
+        ("make = @() geo.Circle(1); make().|area", circle),
+        ("list(2) = geo.Circle(1); for x = [list list], x.|area; end", circle),
+        ("function f(s)\ns.part = geo.Circle(1); x = s.part; x.|area\nend", circle),
+        ("function f(x)\nif nargin < 1, x = geo.Circle(1); end\nx.|area\nend", circle),
+        ("c = geo.Circle(1); load data; 1 +* 2; x = c; x.|area", circle),
+        ("if false, x = geo.Circle(1); x.|area; end", circle),
+        ("function f\nc = geo.Circle(1);\nfunction g\nx = c; x.|area\nend\nend", circle),
+        ("x = Square(); if rand, x = geo.Circle(1); end, x.|area", shape),
+        ("x = struct('a', Square()); x.|area", ""),
+    ] {
+        let found = editor.ask_in("definition", text);
+        assert_eq!(editor.described(&found), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_header_with_another_name_than_its_file_hides_nothing() {
+    let mut editor = start(&[("old.m", "function survey(n)\nsurvey(1, 2);\nend\n")]);
+    assert_eq!(definition(&mut editor, "old.m", "|survey(1"), "survey.m:1 survey");
+}
+
+#[test]
 fn classes_that_inherit_from_each_other_do_not_hang() {
     let mut editor =
         start(&[("A.m", "classdef A < B\nend\n"), ("B.m", "classdef B < A\nend\n"), ("s.m", "a = A();\na = a.x;")]);

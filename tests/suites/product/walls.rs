@@ -15,7 +15,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("analysis/hir", &["syntax", "base", "library", "salsa"]),
     ("analysis/facts", &["base", "library", "hir"]),
     ("analysis/infer", &["syntax", "base", "library", "hir", "facts", "salsa"]),
-    ("analysis/checks", &["syntax", "loops", "base", "library", "hir", "facts", "infer", "salsa"]),
+    ("analysis/names", &["syntax", "base", "library", "hir", "facts", "infer", "salsa"]),
+    ("analysis/checks", &["syntax", "loops", "base", "library", "hir", "facts", "infer", "names", "salsa"]),
     ("analysis/lower", &["syntax", "pcode", "base", "library", "hir", "facts", "infer", "checks"]),
     ("backend/runtime", &[]),
     ("backend/raw", &["runtime"]),
@@ -25,8 +26,16 @@ const ALLOWED: &[(&str, &[&str])] = &[
 ];
 
 /// The crates in which no module uses one that leads back to it.
-const WITHOUT_CIRCLES: &[&str] =
-    &["analysis/library", "analysis/facts", "analysis/lower", "analysis/base", "analysis/infer", "analysis/checks"];
+const WITHOUT_CIRCLES: &[&str] = &[
+    "analysis/base",
+    "analysis/library",
+    "analysis/hir",
+    "analysis/facts",
+    "analysis/infer",
+    "analysis/names",
+    "analysis/checks",
+    "analysis/lower",
+];
 
 fn manifest(folder: &str) -> toml::Table {
     std::fs::read_to_string(repository().join(folder).join("Cargo.toml")).unwrap().parse().unwrap()

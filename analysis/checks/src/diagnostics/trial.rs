@@ -1,7 +1,7 @@
 //! Trying a fix before it is offered: the file is inferred again as the fix would leave it.
 
-use base::{Database, Db, Project, Source, SourceFile, parse};
-use hir::names::Finder;
+use ::names::Finder;
+use base::{Database, Db, Source, SourceFile, parse};
 use salsa::Setter;
 use syntax::{TextRange, TextSize};
 
@@ -38,8 +38,7 @@ impl<'db> Trial<'db> {
             return false;
         }
         let copy = self.copy.get_or_insert_with(|| {
-            let (scratch, project) = (db.scratch(), file.project(db));
-            let project = Project::new(&scratch, project.settings(db).clone(), project.index(db).clone());
+            let (scratch, project) = db.scratch(file.project(db));
             let copy = scratch.file_or_insert(file.path(db), project, Source::default());
             Scratch { db: scratch, file: copy, faults_before: faults(db, file) }
         });

@@ -4,11 +4,13 @@ use smol_str::SmolStr;
 use syntax::ast::{self, AstNode, HasSignature};
 use syntax::{Dialect, TextRange};
 
-use super::{Block, Body, BodyKind, Built, Exit, Node, Op, Ranges, Scope, ValueId, VariableId, scope_of};
+use super::scope::Scope;
+use super::{Block, Body, BodyKind, Built, Exit, Node, Op, Ranges, ValueId, VariableId};
 
 pub(super) fn function(function: &ast::Function, dialect: Dialect, is_constructor: bool) -> Built {
-    let mut builder = Builder::new(scope_of(function.syntax(), dialect), dialect);
-    builder.frame.body.in_nest = function.nested_functions().next().is_some() || function.syntax().parent().is_some();
+    let in_nest = function.nested_functions().next().is_some() || function.syntax().parent().is_some();
+    let mut builder = Builder::new(Scope::of(function.syntax(), dialect, in_nest), dialect);
+    builder.frame.body.in_nest = in_nest;
     builder.header(function, is_constructor);
     if let Some(block) = function.block() {
         builder.statements(block.syntax());
@@ -20,7 +22,7 @@ pub(super) fn function(function: &ast::Function, dialect: Dialect, is_constructo
 }
 
 pub(super) fn script(file: &ast::File, dialect: Dialect) -> Built {
-    let mut builder = Builder::new(scope_of(file.syntax(), dialect), dialect);
+    let mut builder = Builder::new(Scope::of(file.syntax(), dialect, false), dialect);
     builder.frame.body.kind = BodyKind::Script;
     builder.statements(file.syntax());
     builder.leave(Exit::Return(Vec::new()));

@@ -5,9 +5,9 @@ use syntax::ast::{self, AstNode};
 use syntax::{Dialect, SyntaxKind, TextRange, literal};
 
 use super::builder::{Builder, Frame, OpenSubscript};
+use super::scope::Scope;
 use super::{
-    BinaryOp, BodyKind, Call, Construct, Exit, Node, Op, Scope, Selector, ShortCircuit, Storage, UnaryOp, ValueId,
-    VariableId,
+    BinaryOp, BodyKind, Call, Construct, Exit, Node, Op, Selector, ShortCircuit, Storage, UnaryOp, ValueId, VariableId,
 };
 
 impl Builder {

@@ -58,6 +58,8 @@ impl Builder {
             let position = body.inputs.iter().position(|&input| *body.op(input) == Op::Input(variable));
             body.signature.inputs = body.signature.inputs.min(position.unwrap_or(usize::MAX));
             body.signature.more_inputs = true;
+            let class = declaration.class().filter(|_| declaration.takes_fields_from_class());
+            body.option_classes.extend(class.map(|class| (variable, class.text().into())));
             let operands = declaration.default().iter().map(|default| self.expression(default)).collect();
             let construct = if repeats { Construct::OutputList } else { Construct::Options };
             let value = self.emit(Op::Opaque(construct, operands), name.range());

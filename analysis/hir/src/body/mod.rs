@@ -21,7 +21,6 @@ use base::{Db, SourceFile, parse};
 pub use clearing::{is_cleared, matches_pattern};
 pub use model::*;
 pub use nesting::{all_loops, find_loop, loops_around, loops_in};
-pub use scope::{Scope, scope_of};
 use syntax::ast::{self, AstNode};
 use syntax::{Dialect, GreenNode, SyntaxNode, TextRange, TextSize};
 
@@ -115,6 +114,12 @@ fn built<'db>(db: &'db dyn Db, key: OwnerKey<'db>) -> Built {
             builder::script(&parse.file(), parse.dialect)
         }
         Owner::Samples(text) => builder::samples(&syntax::parse_expressions(text).0),
+        Owner::Default(name) => {
+            let mut properties =
+                parse(db, key.file(db)).file().class().into_iter().flat_map(|class| class.properties());
+            let property = properties.find(|property| property.name().is_some_and(|own| own.text() == name.as_str()));
+            builder::samples(property.and_then(|property| property.default()).as_slice())
+        }
         Owner::Function(function) => {
             let is_constructor = **function == FunctionKey::new(key.file(db).stem(db), Parent::Class);
             let found = own_syntax(db, key).as_ref().and_then(|own| {

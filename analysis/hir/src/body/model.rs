@@ -26,6 +26,8 @@ pub struct Body {
     pub signature: Signature,
     pub block: Block,
     pub imports: Vec<SmolStr>,
+    /// For each `options.?Class`: the struct, and the class whose properties are its fields.
+    pub option_classes: Vec<(VariableId, SmolStr)>,
     /// Names that the code asks `exist` about, and so expects to be missing at times.
     pub tested_names: Vec<SmolStr>,
     /// It is a nested function, or has one.

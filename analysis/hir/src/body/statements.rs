@@ -100,10 +100,7 @@ impl Builder {
 
     /// Returns the value of the right side.
     pub(super) fn assignment(&mut self, parts: &ast::Assignment<'_>, shown: bool, range: TextRange) -> ValueId {
-        let targets = match parts.target.clone() {
-            Some(ast::Expr::Matrix(list)) => list.rows().flat_map(|row| row.elements()).collect(),
-            single => Vec::from_iter(single),
-        };
+        let targets = parts.target.clone().map(ast::Expr::into_targets).unwrap_or_default();
         if let (Some(ast::Expr::Name(name)), Some(value)) = (&parts.target, &parts.value) {
             self.frame.target = Some((name.text().into(), value.range()));
         }

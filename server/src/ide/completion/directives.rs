@@ -1,7 +1,7 @@
 //! Completion inside `%#matile` and `%#ok` comments.
 
 use base::Code;
-use hir::names::Kind;
+use names::Kind;
 use syntax::ast::{self, AstNode};
 use syntax::directive::PREFIX;
 use syntax::{SyntaxNode, SyntaxToken};

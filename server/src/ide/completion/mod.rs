@@ -7,9 +7,9 @@ mod directives;
 mod types;
 
 use base::{Db, SourceFile};
-use hir::names::{Document, Finder, Holder, Kind, Symbol, package_of, qualified};
-use hir::resolve::folder_name;
+use hir::folders::{as_package, package_of};
 use library::catalogue;
+use names::{Document, Finder, Kind, Receiver, Symbol, qualified};
 use rustc_hash::FxHashSet;
 use syntax::ast::{self, AstNode, Expr};
 use syntax::{SyntaxKind, SyntaxNode, TextRange, TextSize};
@@ -40,6 +40,8 @@ pub struct Item {
 
 struct List<'a> {
     finder: &'a Finder<'a>,
+    /// The file with a whole name at the cursor.
+    edited: &'a Document,
     types: types::Types<'a>,
     typed: &'a str,
     seen: FxHashSet<String>,
@@ -51,11 +53,12 @@ pub fn complete(db: &dyn Db, file: SourceFile, offset: TextSize) -> Completions 
     let Some((before, after)) = text.split_at_checked(offset.into()) else { return Completions::default() };
     let head = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let (start, typed) = (TextSize::of(head), &before[head.len()..]);
-    let finder = Finder::with_text(db, file, &format!("{head}{STAND_IN}{after}"));
+    let finder = Finder::new(db, file);
+    let edited = finder.here.with_text(&format!("{head}{STAND_IN}{after}"));
     let found = Completions { range: TextRange::new(start, offset), ..Completions::default() };
     let types = types::Types::new(db, file, start);
-    let mut list = List { finder: &finder, types, typed, seen: FxHashSet::default(), found };
-    let token = finder.here.token_over(TextRange::at(start, 1.into()));
+    let mut list = List { finder: &finder, edited: &edited, types, typed, seen: FxHashSet::default(), found };
+    let token = edited.token_over(TextRange::at(start, 1.into()));
     if let Some((node, token)) = token.and_then(|token| Some((token.parent()?, token))) {
         let in_token = &head[token.text_range().start().into()..];
         match token.kind() {
@@ -77,21 +80,21 @@ pub fn complete(db: &dyn Db, file: SourceFile, offset: TextSize) -> Completions 
 impl List<'_> {
     fn add_names(&mut self, node: &SyntaxNode, start: TextSize) {
         use SyntaxKind::*;
-        let here = self.finder.here.clone();
+        let here = self.edited;
         let around = node.parent().map_or(File, |parent| parent.kind());
         let qualifier = here.text()[TextRange::new(node.text_range().start(), start)].strip_suffix('.');
         match (node.kind(), around, qualifier) {
             (FieldExpr, ..) => {
                 let Some(base) = node.first_child().and_then(Expr::cast) else { return };
-                let (symbol, holder) = self.finder.meaning(&here, &base);
-                self.add_members(&holder);
-                if !matches!(holder, Holder::Package(_) | Holder::Class(_) | Holder::Object(_)) {
-                    self.add_fields(&base, symbol, &holder);
+                let (symbol, receiver) = self.finder.meaning(here, &base);
+                self.add_members(&receiver);
+                if !matches!(receiver, Receiver::Package(_) | Receiver::Class(_) | Receiver::Object(_)) {
+                    self.add_fields(&base, symbol, &receiver);
                 }
             }
             (Name, HandleExpr | Superclasses | MetaclassExpr | SuperExpr | Declaration, Some(qualifier)) => {
-                if let Some(symbol) = self.finder.dotted(&here, node, qualifier, around == HandleExpr) {
-                    self.add_members(&self.finder.holder(&symbol));
+                if let Some(symbol) = self.finder.dotted(here, node, qualifier, around == HandleExpr) {
+                    self.add_members(&self.finder.receiver(here, &symbol));
                 }
             }
             (Name, HandleExpr | Superclasses | MetaclassExpr | SuperExpr, None) => self.add_functions(node),
@@ -104,7 +107,7 @@ impl List<'_> {
             _ => {
                 for variable in here.variables_at(node).iter().filter(|variable| !variable.name.starts_with(STAND_IN)) {
                     if self.wants(&variable.name) {
-                        let class = self.class_name(&self.finder.holder(variable));
+                        let class = self.class_name(&self.finder.receiver(here, variable));
                         let detail = class.or_else(|| self.types.of_variable(&variable.name)).unwrap_or_default();
                         self.push(&variable.name, Some(variable.kind), detail, "");
                     }
@@ -115,40 +118,40 @@ impl List<'_> {
         }
     }
 
-    fn class_name(&self, holder: &Holder) -> Option<String> {
-        if let Holder::Object(class) = holder { Some(class.own_symbol().full_name()) } else { None }
+    fn class_name(&self, receiver: &Receiver) -> Option<String> {
+        if let Receiver::Object(class) = receiver { Some(class.own_symbol().full_name()) } else { None }
     }
 
     /// The fields that inference knows, and then any other that the function uses on the same variable.
-    fn add_fields(&mut self, base: &Expr, symbol: Option<Symbol>, holder: &Holder) {
+    fn add_fields(&mut self, base: &Expr, symbol: Option<Symbol>, receiver: &Receiver) {
         for (name, detail) in self.types.fields_of(base) {
             self.add(&name, Some(Kind::Field), detail, "");
         }
-        let here = self.finder.here.clone();
-        let Some(wanted) = self.finder.select(&here, symbol, holder, "").filter(|field| !field.qualifier.is_empty())
+        let here = self.edited;
+        let Some(wanted) = self.finder.select(here, symbol, receiver, "").filter(|field| !field.qualifier.is_empty())
         else {
             return;
         };
         let selections = here.tree.syntax().descendants().filter_map(ast::FieldExpr::cast);
         for selection in selections.filter(|it| wanted.reach.is_none_or(|reach| reach.contains_range(it.range()))) {
             let Some(name) = selection.field().filter(|name| self.wants(name.text())) else { continue };
-            let field = self.finder.named_by(&here, &Expr::Field(selection));
+            let field = self.finder.named_by(here, &Expr::Field(selection));
             if field.is_some_and(|field| Symbol { name: wanted.name.clone(), ..field } == wanted) {
                 self.push(name.text(), Some(Kind::Field), String::new(), "");
             }
         }
     }
 
-    fn add_members(&mut self, holder: &Holder) {
-        let members = match holder {
-            Holder::Package(package) => return self.add_from_path(package),
-            Holder::Class(class) => {
+    fn add_members(&mut self, receiver: &Receiver) {
+        let members = match receiver {
+            Receiver::Package(package) => return self.add_from_path(package),
+            Receiver::Class(class) => {
                 self.finder.members(class).into_iter().filter(|it| self.finder.is_static(it)).collect()
             }
-            Holder::Object(class) => self.finder.members(class),
+            Receiver::Object(class) => self.finder.members(class),
             _ => Vec::new(),
         };
-        let is_object = matches!(holder, Holder::Object(_));
+        let is_object = matches!(receiver, Receiver::Object(_));
         for member in
             members.iter().filter(|it| it.kind != Kind::Event && !(is_object && it.kind == Kind::EnumerationMember))
         {
@@ -157,13 +160,13 @@ impl List<'_> {
     }
 
     fn add_functions(&mut self, node: &SyntaxNode) {
-        let here: &Document = &self.finder.here;
-        let imports = here.imports_at(node);
+        let here = self.edited;
+        let imports = self.finder.imports_at(here, node);
         let imported = imports.iter().filter_map(|import| self.finder.lookup(here, node, import.rsplit('.').next()?));
         let methods =
             self.finder.class_of_file(&here.path).map(|class| self.finder.members(&class)).unwrap_or_default();
         let methods = methods.into_iter().filter(|it| it.kind == Kind::Method && !self.finder.is_static(it));
-        for symbol in imported.chain(here.functions_at(node)).chain(methods).collect::<Vec<_>>() {
+        for symbol in imported.chain(self.finder.functions_at(here, node)).chain(methods).collect::<Vec<_>>() {
             self.add_symbol(&symbol);
         }
         for package in imports.iter().filter_map(|import| import.strip_suffix(".*")).chain([""]) {
@@ -175,7 +178,7 @@ impl List<'_> {
     fn add_from_path(&mut self, package: &str) {
         let mut names: Vec<&str> = Vec::new();
         for path in self.finder.index().paths() {
-            let packages = path.ancestors().skip(1).filter_map(|it| Some((it, folder_name(it)?.strip_prefix('+')?)));
+            let packages = path.ancestors().skip(1).filter_map(|it| Some((it, as_package(it)?)));
             let parts = packages.chain(path.file_stem().and_then(|stem| stem.to_str()).map(|stem| (path, stem)));
             names.extend(parts.filter(|(place, name)| self.wants(name) && package_of(place) == package).map(|it| it.1));
         }

@@ -1,7 +1,7 @@
 //! Whether the new name would hide something, or be hidden.
 
 use anyhow::{Result, ensure};
-use hir::names::{Document, Finder, Kind, Symbol, Word, qualified};
+use names::{Document, Finder, Kind, Symbol, Word, qualified};
 use syntax::SyntaxKind;
 use syntax::ast::AstNode;
 

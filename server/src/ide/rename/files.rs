@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use encoding_rs::Encoding;
-use hir::names::{Document, Finder, Kind, Symbol, class_folder};
+use hir::folders::class_folder;
+use hir::resolve::package_folders;
+use names::{Document, Finder, Kind, Symbol};
 
 use super::Question;
 use crate::text_file;
@@ -108,7 +110,7 @@ pub fn moves(finder: &Finder, symbol: &Symbol, new: &str) -> Vec<(PathBuf, PathB
     let renamed = |path: &Path, name: String| (path.to_owned(), path.with_file_name(name));
     if symbol.kind == Kind::Package {
         let name = symbol.full_name();
-        let folders: BTreeSet<&Path> = finder.package_folders(&name).collect();
+        let folders: BTreeSet<&Path> = package_folders(finder.db, finder.project, &name).collect();
         return folders.into_iter().map(|folder| renamed(folder, format!("+{new}"))).collect();
     }
     let has_file = has_own_file(finder, symbol);

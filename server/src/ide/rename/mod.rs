@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use base::{Db, SourceFile};
 use files::{Links, real};
-use hir::names::{Document, Doubt, Finder, Kind, Mention, Remedy, Symbol, Word};
+use names::{Document, Finder, Kind, Mention, Remedy, Symbol, Uncertainty, Word};
 use syntax::{SyntaxKind, TextRange, TextSize};
 
 use super::navigation::symbol_at;
@@ -150,8 +150,8 @@ impl Plan<'_> {
             self.rename.moves.extend(files::moves(finder, declaration, new));
         }
         for risk in risks {
-            let question = self.question(&risk.doubt, place(&risk.document, risk.range));
-            ensure!(risk.doubt.remedy() != Remedy::Refuse, "{} at {}", question.reason, question.place);
+            let question = self.question(&risk.uncertainty, place(&risk.document, risk.range));
+            ensure!(risk.uncertainty.remedy() != Remedy::Refuse, "{} at {}", question.reason, question.place);
             self.rename.risks.extend((!self.rename.risks.contains(&question)).then_some(question));
         }
         Ok(())
@@ -177,23 +177,27 @@ impl Plan<'_> {
             edits.len() - 1
         });
         let lines = std::cell::LazyCell::new(|| Lines::new(document.text()));
-        for Mention { word, symbol, doubt } in mentions {
+        for Mention { word, symbol, uncertainty } in mentions {
             let is_one_file = |paths: &[PathBuf]| paths.iter().all(|path| real(path) == real(&self.symbol.path));
-            let doubt = doubt.filter(|doubt| !matches!(doubt, Doubt::SeveralFiles(paths) if is_one_file(paths)));
-            if word.token.kind() == SyntaxKind::Ident || doubt.is_none() && word.token.kind() != SyntaxKind::Comment {
+            let uncertainty = uncertainty
+                .filter(|uncertainty| !matches!(uncertainty, Uncertainty::SeveralFiles(paths) if is_one_file(paths)));
+            if word.token.kind() == SyntaxKind::Ident
+                || uncertainty.is_none() && word.token.kind() != SyntaxKind::Comment
+            {
                 clashes::check_use(self.finder, document, &word, self.symbol, self.new)?;
             }
             self.declarations.extend(symbol.filter(|named| !self.declarations.contains(named)));
-            let question = doubt.map(|doubt| self.question(&doubt, place_in(&document.path, &lines, word.range)));
+            let question = uncertainty
+                .map(|uncertainty| self.question(&uncertainty, place_in(&document.path, &lines, word.range)));
             let earlier = self.rename.edits[known].names.entry((word.range.start(), word.range.end()));
             earlier.and_modify(|earlier| drop(earlier.take_if(|_| question.is_none()))).or_insert(question);
         }
         Ok(())
     }
 
-    fn question(&self, doubt: &Doubt, place: String) -> Question {
-        let reason = doubt.reason(&self.symbol.name, self.new);
-        Question { reason, place, advice: doubt.advice(), is_needed: doubt.remedy() != Remedy::Offer }
+    fn question(&self, uncertainty: &Uncertainty, place: String) -> Question {
+        let reason = uncertainty.reason(&self.symbol.name, self.new);
+        Question { reason, place, advice: uncertainty.advice(), is_needed: uncertainty.remedy() != Remedy::Offer }
     }
 
     /// Of several paths to one file, the edits go to the one that is open, or else to the one that has no link in it.

@@ -1,14 +1,14 @@
-//! From a word to its symbol, by where the word stands and by MATLAB's order of precedence.
+//! From a word to its symbol, by where the word stands.
 
-use std::path::Path;
-
-use library::catalogue;
+use base::{Db, SourceFile};
+use hir::classes;
+use hir::items::{FunctionId, functions_of, main_function};
+use hir::resolve::{self, InScope, OnPath};
 use syntax::SyntaxKind::*;
 use syntax::ast::{self, AstNode, Expr};
 use syntax::{SyntaxNode, TextRange};
 
-use super::{Document, Finder, Holder, Kind, Symbol, Word, package_of, qualified};
-use crate::resolve::{first_on_path, folder_name};
+use crate::{Document, Finder, Kind, Receiver, Symbol, Word, function_around, qualified};
 
 impl Finder<'_> {
     pub fn symbol(&self, document: &Document, word: &Word) -> Option<Symbol> {
@@ -28,17 +28,17 @@ impl Finder<'_> {
         let node = expr.syntax();
         match expr {
             Expr::Field(field) => {
-                let (base, holder) = self.meaning(document, &field.base()?);
-                self.select(document, base, &holder, field.field()?.text())
+                let (base, receiver) = self.meaning(document, &field.base()?);
+                self.select(document, base, &receiver, field.field()?.text())
             }
             Expr::Name(name) => {
                 let variable = document.variable(node, name.text());
-                if variable.as_ref().is_some_and(|variable| !document.is_read_too_early(node, variable)) {
+                if variable.is_some() && !self.is_read_too_early(document, node) {
                     return variable;
                 }
                 if let Some(call) = node.parent().and_then(ast::SuperExpr::cast) {
                     let class = self.dotted(document, node, &call.class()?.text(), false)?;
-                    return self.member(&self.document(&class.path)?, name.text());
+                    return self.member(&*self.document(&class.path)?, name.text());
                 }
                 let function = self.function(document, node, name.text());
                 let method = || self.dispatch(document, node, name.text());
@@ -55,54 +55,76 @@ impl Finder<'_> {
     }
 
     fn function(&self, document: &Document, node: &SyntaxNode, name: &str) -> Option<Symbol> {
-        let imports = document.imports_at(node);
-        if let Some(import) = imports.iter().find(|import| import.rsplit('.').next() == Some(name)) {
-            return self.absolute(document, import);
+        self.in_database(document, |db, file| match resolve::in_scope(db, &function_around(db, file, node), name) {
+            InScope::Local(function) => self.local_symbol(db, file, &function),
+            InScope::Path { name: full, .. } if full != name => self.absolute(document, &full),
+            InScope::Path { .. } => self.on_path(document, name),
+        })
+    }
+
+    fn local_symbol(&self, db: &dyn Db, file: SourceFile, function: &FunctionId) -> Option<Symbol> {
+        let document = self.document(file.path(db))?;
+        if main_function(db, file).as_ref() == Some(function) {
+            return Some(document.own_symbol());
         }
-        let wildcards = imports.iter().filter_map(|import| import.strip_suffix(".*"));
-        let imported = || wildcards.into_iter().find_map(|package| self.on_path(document, &qualified(package, name)));
-        document.local_function(node, name).or_else(imported).or_else(|| self.on_path(document, name))
+        let outer = function.outwards().nth(1).and_then(|outer| outer.place(db));
+        let reach = Some(outer.map_or(document.tree.range(), |outer| outer.range));
+        Some(Symbol {
+            reach,
+            ..Symbol::new(Kind::Function, function.name(db), &document.path, function.place(db)?.name_range)
+        })
+    }
+
+    /// The functions of its own file that code at `node` can call.
+    pub fn functions_at(&self, document: &Document, node: &SyntaxNode) -> Vec<Symbol> {
+        self.in_database(document, |db, file| {
+            let from = function_around(db, file, node);
+            let is_visible = |function: &FunctionId| {
+                matches!(resolve::in_scope(db, &from, function.name(db)), InScope::Local(found) if found == *function)
+            };
+            let functions = functions_of(db, file).into_iter().filter(is_visible);
+            functions.filter_map(|function| self.local_symbol(db, file, &function)).collect()
+        })
+    }
+
+    pub fn imports_at(&self, document: &Document, node: &SyntaxNode) -> Vec<String> {
+        self.in_database(document, |db, file| {
+            resolve::imports(db, &function_around(db, file, node)).into_iter().map(str::to_owned).collect()
+        })
     }
 
     /// The method that a call such as `area(shape)` runs.
     pub fn dispatch(&self, document: &Document, callee: &SyntaxNode, name: &str) -> Option<Symbol> {
         let call = callee.parent().and_then(ast::IndexExpr::cast)?;
-        call.arg_list()?.arguments().find_map(|argument| match self.meaning(document, &argument).1.as_value() {
-            Holder::Object(class) => self.member(&class, name).filter(|member| member.kind == Kind::Method),
-            _ => None,
-        })
+        // A search would otherwise infer every file that calls a common function.
+        (document.path == self.here.path || self.is_member_name(name)).then_some(())?;
+        let classes = call.arg_list()?.arguments().filter_map(|argument| self.class_of(document, &argument));
+        self.member_symbol(&classes::dispatch(self.db, classes.map(|class| self.class_file(&class)), name)?)
     }
 
     /// A file, package or built-in by its full name.
     pub fn on_path(&self, from: &Document, name: &str) -> Option<Symbol> {
-        match first_on_path(self.db, self.project, &from.path, name)[..] {
-            [] if self.package_folders(name).next().is_some() => Some(Symbol::placeless(Kind::Package, name)),
-            [] => catalogue::find(name).map(|_| Symbol::placeless(Kind::Builtin, name)),
+        match resolve::on_path(self.db, self.project, &from.path, name) {
             // A MEX or P-code file often has its source or its help beside it.
-            ref paths => match &paths.iter().filter_map(|path| self.document(path)).collect::<Vec<_>>()[..] {
-                [only] => Some(only.own_symbol()),
-                _ => None,
-            },
+            OnPath::Files(paths) => {
+                match &paths.iter().filter_map(|path| self.document(path)).collect::<Vec<_>>()[..] {
+                    [only] => Some(only.own_symbol()),
+                    _ => None,
+                }
+            }
+            OnPath::Package => Some(Symbol::placeless(Kind::Package, name)),
+            OnPath::Builtin(_) => Some(Symbol::placeless(Kind::Builtin, name)),
+            OnPath::Nothing => None,
         }
     }
 
-    /// The folder of the package `name`, once for each file under it.
-    pub fn package_folders(&self, name: &str) -> impl Iterator<Item = &Path> {
-        let (outer, last) = name.rsplit_once('.').unwrap_or(("", name));
-        let paths = self.index().has_package(last).then(|| self.index().paths()).into_iter().flatten();
-        let is_it = move |folder: &&Path| {
-            folder_name(folder).and_then(|name| name.strip_prefix('+')) == Some(last) && package_of(folder) == outer
-        };
-        paths.filter_map(move |path| path.ancestors().skip(1).find(is_it))
-    }
-
     /// What `name` is after a dot.
-    pub fn select(&self, from: &Document, base: Option<Symbol>, holder: &Holder, name: &str) -> Option<Symbol> {
-        let kind = match holder {
-            Holder::Package(package) => return self.on_path(from, &qualified(package, name)),
-            Holder::Class(class) | Holder::Object(class) => return self.member(class, name),
-            Holder::Plain => Kind::Field,
-            Holder::Nothing | Holder::Unknown => Kind::FieldOrMember,
+    pub fn select(&self, from: &Document, base: Option<Symbol>, receiver: &Receiver, name: &str) -> Option<Symbol> {
+        let kind = match receiver {
+            Receiver::Package(package) => return self.on_path(from, &qualified(package, name)),
+            Receiver::Class(class) | Receiver::Object(class) => return self.member(class, name),
+            Receiver::Plain => Kind::Field,
+            Receiver::Unknown => Kind::FieldOrMember,
         };
         Some(match base {
             Some(base) if base.kind.is_variable() || base.kind.is_field() || base.kind == Kind::Property => {
@@ -120,7 +142,7 @@ impl Finder<'_> {
     }
 
     /// A dotted name that neither imports nor local functions can change.
-    pub(super) fn absolute(&self, document: &Document, name: &str) -> Option<Symbol> {
+    pub(crate) fn absolute(&self, document: &Document, name: &str) -> Option<Symbol> {
         let (head, rest) = name.split_once('.').unwrap_or((name, ""));
         self.follow(document, head, self.on_path(document, head), rest)
     }
@@ -130,8 +152,8 @@ impl Finder<'_> {
             return self.on_path(document, &qualified(head, rest)).filter(|_| !rest.is_empty());
         };
         rest.split_terminator('.').try_fold(first, |base, name| {
-            let holder = self.holder(&base);
-            self.select(document, Some(base), &holder, name)
+            let receiver = self.receiver(document, &base);
+            self.select(document, Some(base), &receiver, name)
         })
     }
 
@@ -140,7 +162,7 @@ impl Finder<'_> {
         let section = parent.parent().map(|section| section.kind());
         let so_far = &document.text()[TextRange::new(node.text_range().start(), word.range.end())];
         let is_dotted = node.text_range() != word.range;
-        let own_member = || self.member(&self.class_of_file(&document.path)?, word.text());
+        let own_member = || self.member(&*self.class_of_file(&document.path)?, word.text());
         let is_first_name = || parent.children().next().as_ref() == Some(node);
         match parent.kind() {
             ClassDef => Some(document.own_symbol()),
@@ -152,7 +174,9 @@ impl Finder<'_> {
                 own_member().filter(|_| !is_dotted || so_far.contains('.'))
             }
             Function if document.own_symbol().range == node.text_range() => Some(document.own_symbol()),
-            Function => document.local_function(&parent.parent()?, word.text()),
+            Function => {
+                self.in_database(document, |db, file| self.local_symbol(db, file, &function_around(db, file, &parent)))
+            }
             EventsBlock | EnumerationMember => own_member(),
             Declaration if is_first_name() && section == Some(PropertiesBlock) => own_member(),
             Declaration => self.dotted(document, node, so_far, is_first_name()),
@@ -173,8 +197,8 @@ impl Finder<'_> {
 impl Symbol {
     /// Whether a call goes to this function even if an argument's class has a method of its name.
     pub fn is_ahead_of_methods(&self) -> bool {
-        self.reach.is_some()
-            || !self.qualifier.is_empty()
-            || self.path.parent().and_then(folder_name) == Some("private")
+        let is_main_function = self.reach.is_none();
+        resolve::is_ahead_of_methods(&self.path, is_main_function)
+            || self.kind == Kind::Builtin && !self.qualifier.is_empty()
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum Uncertainty {
     UnknownClass,
     SeveralFiles(Vec<PathBuf>),
     MayBeMethod,
@@ -36,7 +36,7 @@ pub enum Doubt {
     Taken,
 }
 
-/// What a rename must do about a doubt.
+/// What a rename must do about an uncertainty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remedy {
     /// Ask if the editor can; no harm is done if it cannot.
@@ -45,7 +45,7 @@ pub enum Remedy {
     Refuse,
 }
 
-impl Doubt {
+impl Uncertainty {
     pub fn remedy(&self) -> Remedy {
         match self {
             Self::ShownText => Remedy::Offer,

@@ -4,24 +4,38 @@ use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
-use base::{Db, Project, Source, parse};
-use rustc_hash::FxHashMap;
+use base::{Db, Project, Source, SourceFile, parse};
+use hir::body::{Op, ValueId, body, source_map, with_lambdas};
+use hir::classes::member_names;
+use hir::folders::package_of;
+use hir::items::{FileKind, FileRole, FunctionId, Owner};
+use hir::variables::Variables;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 use syntax::SyntaxKind::*;
 use syntax::ast::{self, AstNode, HasSignature};
-use syntax::{Dialect, Parse, SyntaxNode, SyntaxToken, TextRange, TextSize};
+use syntax::{Dialect, Parse, SyntaxNode, SyntaxToken, TextRange, TextSize, is_word_byte};
 
-use super::scopes::Scope;
-use super::{Kind, Symbol};
-use crate::resolve::folder_name;
+use crate::{Kind, Symbol};
 
 pub struct Document {
     pub path: Rc<Path>,
     pub source: Source,
     pub tree: ast::File,
-    pub(super) dialect: Dialect,
-    pub(super) scopes: RefCell<FxHashMap<SyntaxNode, Rc<Scope>>>,
-    pub(super) members: OnceCell<Vec<Symbol>>,
+    pub(crate) dialect: Dialect,
+    pub(crate) variables: Variables,
+    values: RefCell<FxHashMap<Owner, Rc<Values>>>,
+    members: OnceCell<FxHashMap<SmolStr, TextRange>>,
     own: OnceCell<Symbol>,
+}
+
+/// The values of one function and of its anonymous functions, by their places.
+#[derive(Default)]
+pub(crate) struct Values {
+    /// Each with the number of its anonymous function.
+    pub by_range: FxHashMap<TextRange, (u32, ValueId)>,
+    /// Where each call starts.
+    pub calls: FxHashSet<TextSize>,
 }
 
 /// An identifier, or a part of a text, command or directive that is spelt like one.
@@ -72,46 +86,38 @@ pub fn assignment_of(node: &SyntaxNode) -> Option<SyntaxNode> {
     }
 }
 
-/// The dotted name of the packages that hold the file or folder at `path`.
-pub fn package_of(path: &Path) -> String {
-    let folders = path.ancestors().skip(1).map_while(folder_name).skip_while(|name| name.starts_with('@'));
-    let mut packages: Vec<&str> = folders.map_while(|name| name.strip_prefix('+')).collect();
-    packages.reverse();
-    packages.join(".")
-}
-
-/// The `@class` folder that holds the file at `path`, and its class's name.
-pub fn class_folder(path: &Path) -> Option<(&Path, &str)> {
-    let folder = path.parent()?;
-    Some((folder, folder_name(folder)?.strip_prefix('@')?))
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
 /// Where `name` stands in `text` as a whole word.
-pub(super) fn whole_words(text: &str, name: &str) -> impl Iterator<Item = usize> {
+pub(crate) fn whole_words(text: &str, name: &str) -> impl Iterator<Item = usize> {
     let joins = |at: usize| text.as_bytes().get(at).is_some_and(|&byte| is_word_byte(byte));
     let starts = text.match_indices(name).map(|(start, _)| start);
     starts.filter(move |&start| !name.is_empty() && !joins(start.wrapping_sub(1)) && !joins(start + name.len()))
 }
 
-pub(super) fn words_in(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !u8::try_from(c).is_ok_and(is_word_byte)).filter(|word| !word.is_empty())
 }
 
 impl Document {
-    pub(super) fn new(path: &Path, source: Source, parse: &Parse) -> Self {
-        let (scopes, members, own) = Default::default();
-        Self { path: path.into(), source, tree: parse.file(), dialect: parse.dialect, scopes, members, own }
+    pub(crate) fn new(path: &Path, source: Source, parse: &Parse) -> Self {
+        let (values, members, own) = Default::default();
+        let (tree, dialect) = (parse.file(), parse.dialect);
+        Self { path: path.into(), source, tree, dialect, variables: Variables::new(dialect), values, members, own }
+    }
+
+    pub(crate) fn of(db: &dyn Db, file: SourceFile) -> Self {
+        Self::new(file.path(db), file.source(db).clone(), parse(db, file))
+    }
+
+    /// As if the file held `text`. Its names still resolve, and have their classes, as in the real text.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self::new(&self.path, text.into(), &syntax::parse(text, self.dialect))
     }
 
     /// Parses the file if its text `is_wanted`, and adds nothing to the database but the tree of a loaded file.
     pub fn read(db: &dyn Db, project: Project, path: &Path, mut is_wanted: impl FnMut(&str) -> bool) -> Option<Self> {
         db.unwind_if_revision_cancelled();
         if let Some(file) = db.loaded(path, project) {
-            return is_wanted(file.text(db)).then(|| Self::new(path, file.source(db).clone(), parse(db, file)));
+            return is_wanted(file.text(db)).then(|| Self::of(db, file));
         }
         let dialect = match path.extension()?.to_str()? {
             "m" => project.settings(db).dialect,
@@ -153,7 +159,7 @@ impl Document {
         whole_words(text, name).filter_map(move |start| self.word(usize::from(within.start()) + start, name.len()))
     }
 
-    pub(super) fn word(&self, start: usize, length: usize) -> Option<Word> {
+    pub(crate) fn word(&self, start: usize, length: usize) -> Option<Word> {
         let range = TextRange::at(TextSize::new(start as u32), TextSize::new(length as u32));
         let token = self.token_over(range)?;
         matches!(token.kind(), Ident | CommandWord | CharText | StringText | Directive).then_some(Word { token, range })
@@ -161,23 +167,18 @@ impl Document {
 
     /// The function that runs when the file is called.
     pub fn main_function(&self) -> Option<ast::Function> {
-        self.tree
-            .syntax()
-            .children()
-            .find(|node| !matches!(node.kind(), TypeInstance | Error))
-            .and_then(ast::Function::cast)
+        self.tree.functions().next().filter(|_| FileKind::of(&self.tree) == FileKind::Function)
     }
 
     /// What other files reach by this one's name.
     pub fn own_symbol(&self) -> Symbol {
         let own = || {
             let (class, main) = (self.tree.class(), self.main_function());
-            let kind = match class_folder(&self.path) {
-                _ if class.is_some() => Kind::Class,
-                Some((_, class)) if class == self.stem() => Kind::Class,
-                Some(_) => Kind::Method,
-                None if main.is_some() => Kind::Function,
-                None => Kind::Script,
+            let kind = match FileRole::of(&self.path, FileKind::of(&self.tree)) {
+                FileRole::Script => Kind::Script,
+                FileRole::Function => Kind::Function,
+                FileRole::Class => Kind::Class,
+                FileRole::Method => Kind::Method,
             };
             let name = class.map_or_else(|| main?.name(), |class| class.name());
             let range = name.map(|name| name.range()).unwrap_or_default();
@@ -185,6 +186,30 @@ impl Document {
             Symbol { qualifier: qualifier.into(), ..Symbol::new(kind, self.stem(), &self.path, range) }
         };
         self.own.get_or_init(own).clone()
+    }
+
+    /// Where its `classdef` first declares each member.
+    pub(crate) fn member_places(&self) -> &FxHashMap<SmolStr, TextRange> {
+        self.members.get_or_init(|| {
+            let names: Vec<_> = self.tree.class().iter().flat_map(member_names).collect();
+            names.iter().rev().map(|(_, name)| (name.text().into(), name.range())).collect()
+        })
+    }
+
+    pub(crate) fn values(&self, db: &dyn Db, function: &FunctionId) -> Rc<Values> {
+        let gather = || {
+            let mut values = Values::default();
+            for part in with_lambdas(db, function) {
+                let body = body(db, &part);
+                for (value, range) in source_map(db, &part).values() {
+                    // What follows with the same range is made from the expression, as a statement is.
+                    values.by_range.entry(range).or_insert((part.lambda, value));
+                    values.calls.extend(matches!(body.op(value), Op::Call(_)).then_some(range.start()));
+                }
+            }
+            Rc::new(values)
+        };
+        self.values.borrow_mut().entry(function.owner.clone()).or_insert_with(gather).clone()
     }
 
     /// The function, method signature, class, property or enumeration member whose name is at `range`.

@@ -8,11 +8,11 @@ use syntax::ast::{self, AstNode, Expr};
 use syntax::directive::{Directive, PREFIX};
 use syntax::{SyntaxNode, TextRange, is_identifier};
 
-use super::calls::{Call, whole_text};
-use super::{Document, Finder, Holder, Kind, Symbol, Word};
+use crate::calls::{Call, whole_text};
+use crate::{Document, Finder, Kind, Receiver, Symbol, Word};
 
 /// These take a function's name first, and look it up as their caller would.
-pub(super) const CALL_BY_NAME: &[&str] = &["feval", "str2func", "nargin", "nargout"];
+pub(crate) const CALL_BY_NAME: &[&str] = &["feval", "str2func", "nargin", "nargout"];
 /// These take the name of a function or class first, and look it up on the path.
 const LOOK_ON_PATH: &str = "cellfun arrayfun structfun bsxfun spfun fzero fsolve fminsearch fminbnd fminunc fmincon \
     lsqnonlin lsqcurvefit quad quadl quadv quadgk dblquad triplequad ode23 ode45 ode113 ode15s ode23s ode23t ode23tb \
@@ -23,11 +23,11 @@ const TAKE_CLASS_NAMES: &[&str] = &["isa", "class", "mustBeA", "validateattribut
 /// These take an object, and then the name of one of its members.
 const TAKE_MEMBER_NAMES: &[&str] =
     &["notify", "addlistener", "listener", "isprop", "ismethod", "findprop", "get", "getfield", "setfield"];
-pub(super) const EVALUATE: &[&str] = &["eval", "evalc"];
-pub(super) const RUN_FILES: &[&str] = &["run", "source"];
+pub(crate) const EVALUATE: &[&str] = &["eval", "evalc"];
+pub(crate) const RUN_FILES: &[&str] = &["run", "source"];
 
 /// What MATLAB takes a word of text for.
-pub(super) enum Reading {
+pub(crate) enum Reading {
     Variable,
     VariableOrFunction,
     Function,
@@ -46,7 +46,7 @@ pub(super) enum Reading {
 
 impl Word {
     /// What stands before and after it in its token, without the quotes at the ends.
-    pub(super) fn surroundings(&self) -> (&str, &str) {
+    pub(crate) fn surroundings(&self) -> (&str, &str) {
         let (text, inner) = (self.token.text(), self.range - self.token.text_range().start());
         let (before, after) = (&text[..inner.start().into()], &text[inner.end().into()..]);
         match before.chars().next() {
@@ -56,7 +56,7 @@ impl Word {
     }
 
     /// The word, with the names and dots that lead to it in its token.
-    pub(super) fn dotted_so_far(&self) -> String {
+    pub(crate) fn dotted_so_far(&self) -> String {
         let before = self.surroundings().0;
         let start = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.').len();
         format!("{}{}", &before[start..], self.text())
@@ -69,7 +69,7 @@ impl Word {
 }
 
 impl Finder<'_> {
-    pub(super) fn in_text(&self, document: &Document, node: &SyntaxNode, word: &Word) -> Option<Symbol> {
+    pub(crate) fn in_text(&self, document: &Document, node: &SyntaxNode, word: &Word) -> Option<Symbol> {
         let name = word.dotted_so_far();
         let function = || self.dotted(document, node, &name, false);
         match self.reading(document, word)? {
@@ -92,7 +92,7 @@ impl Finder<'_> {
     }
 
     /// `word` is in a quoted text or a command, or is the name in `Name=value`.
-    pub(super) fn reading(&self, document: &Document, word: &Word) -> Option<Reading> {
+    pub(crate) fn reading(&self, document: &Document, word: &Word) -> Option<Reading> {
         let node = word.token.parent()?;
         if word.token.kind() == Ident {
             return self.option_of(document, &node.parent()?);
@@ -160,12 +160,12 @@ impl Finder<'_> {
         })
     }
 
-    pub(super) fn class_of(&self, document: &Document, object: &Expr) -> Option<Rc<Document>> {
-        if let Holder::Object(class) = self.meaning(document, object).1.as_value() { Some(class) } else { None }
+    pub(crate) fn class_of(&self, document: &Document, object: &Expr) -> Option<Rc<Document>> {
+        if let Receiver::Object(class) = self.meaning(document, object).1.as_value() { Some(class) } else { None }
     }
 
     /// The `arguments` declarations of the project's function that is given `argument`, and its file.
-    pub(super) fn declarations_for(
+    pub(crate) fn declarations_for(
         &self,
         document: &Document,
         argument: &SyntaxNode,
@@ -204,7 +204,7 @@ impl Finder<'_> {
     }
 
     /// A function among the samples of a `%#matile` directive, or a loop's variable among its steps.
-    pub(super) fn in_directive(&self, document: &Document, node: &SyntaxNode, word: &Word) -> Option<Symbol> {
+    pub(crate) fn in_directive(&self, document: &Document, node: &SyntaxNode, word: &Word) -> Option<Symbol> {
         let before = word.surroundings().0.strip_prefix(PREFIX)?;
         let is_operand = !before.rsplit(';').next()?.trim().is_empty() && !before.contains('%');
         match Directive::parse(word.token.text()) {
@@ -248,7 +248,7 @@ fn is_compared_with_class(text: &SyntaxNode) -> bool {
 }
 
 /// The `a` of `a.b.c`. Any other node is its own head.
-pub(super) fn head_of_dotted(node: &SyntaxNode) -> SyntaxNode {
+pub(crate) fn head_of_dotted(node: &SyntaxNode) -> SyntaxNode {
     let inner = |it: &SyntaxNode| it.first_child().filter(|_| it.kind() == FieldExpr);
     std::iter::successors(inner(node), inner).last().unwrap_or_else(|| node.clone())
 }

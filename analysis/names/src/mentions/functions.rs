@@ -8,14 +8,14 @@ use syntax::SyntaxKind::*;
 use syntax::ast::{self, AstNode, Expr, HasAttributes};
 use syntax::{TextRange, TextSize};
 
-use super::{Doubt, Mention, Risk, Visit, is_callback, is_graphics, is_text};
-use crate::names::calls::{Argument, Call, whole_text};
-use crate::names::document::whole_words;
-use crate::names::patterns::Pattern;
-use crate::names::texts::{CALL_BY_NAME, EVALUATE, RUN_FILES, Reading};
-use crate::names::workspaces::Workspace;
-use crate::names::{Document, Finder, Kind, Symbol, Use, Word};
-use crate::resolve::first_on_path;
+use super::{Mention, Risk, Uncertainty, Visit, is_callback, is_graphics, is_text};
+use crate::calls::{Argument, Call, whole_text};
+use crate::document::whole_words;
+use crate::patterns::Pattern;
+use crate::texts::{CALL_BY_NAME, EVALUATE, RUN_FILES, Reading};
+use crate::workspaces::Workspace;
+use crate::{Document, Finder, Kind, Symbol, Use, Word};
+use hir::resolve::first_on_path;
 
 /// Given an object first, these turn the names of its properties into fields or text, or the other way.
 const CONVERT_PROPERTIES: &[&str] = &["struct", "properties", "fieldnames", "set", "get", "setfield", "getfield"];
@@ -102,14 +102,14 @@ impl Search<'_> {
             let names =
                 document.words_named(&symbol.name, None).filter(|it| it.token.kind() == Ident && it.is_bare(document));
             let unknown = names.filter(|word| finder.symbol(document, word).is_none());
-            list.extend(unknown.map(|word| Mention::new(word, Some(Doubt::DefinedByScript))));
+            list.extend(unknown.map(|word| Mention::new(word, Some(Uncertainty::DefinedByScript))));
         }
         self.script_variables(document, &mut list);
         let evaluates = LazyCell::new(|| computed_names(document).any(|(_, is_code)| is_code));
         for word in document.words_named(&symbol.name, None) {
-            let doubt =
+            let uncertainty =
                 if is_text(&word) { self.text(document, &word, &|| *evaluates) } else { self.field(document, &word) };
-            list.extend(doubt.map(|doubt| Mention::new(word, Some(doubt))));
+            list.extend(uncertainty.map(|uncertainty| Mention::new(word, Some(uncertainty))));
         }
         for word in self.in_other_case(document) {
             if let Some(mention) = self.as_option(document, &word) {
@@ -120,14 +120,22 @@ impl Search<'_> {
                 && self.may_make_name(document, CHANGE_CASE)
             {
                 // No edit is sure to come out as the new name.
-                self.risks.push(Risk { document: document.clone(), range: word.range, doubt: Doubt::OtherCase });
+                self.risks.push(Risk {
+                    document: document.clone(),
+                    range: word.range,
+                    uncertainty: Uncertainty::OtherCase,
+                });
             }
         }
         if is_visible {
             list.extend(self.in_tests(document));
             let is_possible = |name: &Argument| Pattern::of(document, name).builds(&symbol.name);
             for name in computed_for(symbol.kind, document).filter(is_possible) {
-                self.risks.push(Risk { document: document.clone(), range: name.range(), doubt: Doubt::BuiltName });
+                self.risks.push(Risk {
+                    document: document.clone(),
+                    range: name.range(),
+                    uncertainty: Uncertainty::BuiltName,
+                });
             }
         }
         list
@@ -151,37 +159,37 @@ impl Search<'_> {
     }
 
     /// Why a struct's field of the symbol's name may stand for it.
-    fn as_field(&self, document: &Document) -> Option<Doubt> {
+    fn as_field(&self, document: &Document) -> Option<Uncertainty> {
         match self.symbol.kind {
-            Kind::Property => self.has_copied_fields.then_some(Doubt::CopiedField),
-            kind => (kind.is_callable() && self.may_make_name(document, LIST_FIELDS)).then_some(Doubt::FieldName),
+            Kind::Property => self.has_copied_fields.then_some(Uncertainty::CopiedField),
+            kind => (kind.is_callable() && self.may_make_name(document, LIST_FIELDS)).then_some(Uncertainty::FieldName),
         }
     }
 
     fn judged(&self, document: &Document, found: Use) -> Mention {
         let finder = self.finder;
-        let doubt = match &found.symbol {
-            None if self.symbol.kind.is_member() => Doubt::UnknownClass,
+        let uncertainty = match &found.symbol {
+            None if self.symbol.kind.is_member() => Uncertainty::UnknownClass,
             None => {
                 let paths = first_on_path(finder.db, finder.project, &document.path, &self.symbol.full_name());
-                Doubt::SeveralFiles(paths.into_iter().map(Into::into).collect())
+                Uncertainty::SeveralFiles(paths.into_iter().map(Into::into).collect())
             }
             named
                 if self.has_namesake_method
                     && finder.may_be_member(document, &found.word, named.as_ref(), Kind::Method) =>
             {
-                Doubt::MayBeMethod
+                Uncertainty::MayBeMethod
             }
             Some(_) => return Mention::sure(found),
         };
-        Mention::new(found.word, Some(doubt))
+        Mention::new(found.word, Some(uncertainty))
     }
 
     /// A variable that a script leaves behind hides a function, under its old name or its new one.
     fn script_variables(&mut self, document: &Rc<Document>, list: &mut [Mention]) {
         let mut seen: Vec<(Workspace, bool)> = Vec::new();
         let name = self.symbol.name.as_str();
-        for mention in list.iter_mut().filter(|it| it.doubt.is_none() && !self.symbol.kind.is_member()) {
+        for mention in list.iter_mut().filter(|it| it.uncertainty.is_none() && !self.symbol.kind.is_member()) {
             let Some(node) = mention.word.token.parent().filter(|node| node.kind() == NameRef) else { continue };
             let workspace = Workspace::at(document, &node, name);
             let known = seen.iter().find(|(known, _)| *known == workspace).map(|&(_, is_hidden)| is_hidden);
@@ -189,17 +197,21 @@ impl Search<'_> {
                 let sharing = self.finder.sharing(vec![workspace.clone()], name);
                 let taken =
                     sharing[1..].iter().find_map(|it| Some((it.document.clone(), it.variable(self.new)?.range)));
-                self.risks.extend(taken.map(|(document, range)| Risk { document, range, doubt: Doubt::Taken }));
+                self.risks.extend(taken.map(|(document, range)| Risk {
+                    document,
+                    range,
+                    uncertainty: Uncertainty::Taken,
+                }));
                 let is_hidden = sharing[1..].iter().any(|other| other.variable(name).is_some());
                 seen.push((workspace, is_hidden));
                 is_hidden
             });
-            mention.doubt = is_hidden.then_some(Doubt::VariableOrFunction);
+            mention.uncertainty = is_hidden.then_some(Uncertainty::VariableOrFunction);
         }
     }
 
     /// `evaluates` tells whether the file runs text that it does not write out in the call.
-    fn text(&self, document: &Document, word: &Word, evaluates: &dyn Fn() -> bool) -> Option<Doubt> {
+    fn text(&self, document: &Document, word: &Word, evaluates: &dyn Fn() -> bool) -> Option<Uncertainty> {
         let (finder, kind) = (self.finder, self.symbol.kind);
         let is_open = match finder.symbol(document, word) {
             Some(found) if found.kind == Kind::FieldOrMember => kind.is_member(),
@@ -215,13 +227,13 @@ impl Search<'_> {
             _ => *position == 1 && call.is_any(&["isfield", "rmfield"]),
         };
         if finder.is_shown(document, word) {
-            return (is_equal && given.is_some_and(|(call, _)| !is_graphics(&call))).then_some(Doubt::ShownText);
+            return (is_equal && given.is_some_and(|(call, _)| !is_graphics(&call))).then_some(Uncertainty::ShownText);
         } else if given.as_ref().is_some_and(is_field)
             || is_equal && self.is_own_option(document, &word.token.parent()?)
         {
             return is_equal.then(|| self.as_field(document))?;
         } else if is_equal {
-            return Some(Doubt::EqualText);
+            return Some(Uncertainty::EqualText);
         }
         let is_run =
             is_callback(word) || given.is_some_and(|(call, _)| call.is_any(EVALUATE) || call.name() == "evalin");
@@ -234,12 +246,12 @@ impl Search<'_> {
         // `f on` is a command, and also how a sentence starts.
         let is_command = || word.surroundings().0.is_empty() && word.surroundings().1.starts_with(' ') && evaluates();
         (can_stand_there && (is_run || looks_like_code(word, kind) || is_command()))
-            .then_some(Doubt::CodeText)
-            .or_else(|| (is_in_list(word) && self.may_make_name(document, CUT_TEXT)).then_some(Doubt::ListText))
+            .then_some(Uncertainty::CodeText)
+            .or_else(|| (is_in_list(word) && self.may_make_name(document, CUT_TEXT)).then_some(Uncertainty::ListText))
     }
 
     /// A name in `Name=value`, or a struct's field, that may turn into the symbol's.
-    fn field(&self, document: &Document, word: &Word) -> Option<Doubt> {
+    fn field(&self, document: &Document, word: &Word) -> Option<Uncertainty> {
         let found = self.finder.symbol(document, word);
         let around = word.token.parent().filter(|it| it.kind() == Name).and_then(|name| name.parent());
         let Some(pair) = around.filter(|it| it.kind() == NameValueExpr) else {
@@ -253,7 +265,7 @@ impl Search<'_> {
             }
             None if call.is_some_and(|call| is_graphics(&call) && self.finder.is_builtin(document, &call)) => None,
             None if self.is_own_option(document, &pair) => self.as_field(document),
-            None => Some(Doubt::OptionName),
+            None => Some(Uncertainty::OptionName),
         }
     }
 
@@ -282,7 +294,7 @@ impl Search<'_> {
                 let is_key = word.surroundings() == ("", "")
                     && is_text(&word)
                     && Call::receiving(&word.token).is_some_and(is_key);
-                is_key.then(|| Mention::new(word, Some(Doubt::EqualText)))
+                is_key.then(|| Mention::new(word, Some(Uncertainty::EqualText)))
             }
         }
     }
@@ -303,7 +315,7 @@ impl Search<'_> {
             match self.finder.dotted(document, root, &word.dotted_so_far(), false) {
                 Some(found) if found == *symbol && (is_pragma || is_called) => Some(Mention::new(word, None)),
                 Some(found) if found != *symbol && !symbol.kind.is_member() => None,
-                _ => Some(Mention::new(word, Some(Doubt::CodeText))),
+                _ => Some(Mention::new(word, Some(Uncertainty::CodeText))),
             }
         };
         whole_words(document.text(), &symbol.name).filter_map(judge).collect()
@@ -330,8 +342,10 @@ impl Search<'_> {
         };
         let files =
             home.words_named("mfilename", None).filter(|it| home.own_symbol() == *self.symbol && leads_to_file(it));
-        for (word, doubt) in suites.map(|it| (it, Doubt::TestName)).chain(files.map(|it| (it, Doubt::FileName))) {
-            self.risks.push(Risk { document: home.clone(), range: word.range, doubt });
+        for (word, uncertainty) in
+            suites.map(|it| (it, Uncertainty::TestName)).chain(files.map(|it| (it, Uncertainty::FileName)))
+        {
+            self.risks.push(Risk { document: home.clone(), range: word.range, uncertainty });
         }
     }
 
@@ -346,7 +360,11 @@ impl Search<'_> {
                 if name.text() != "handle"
                     && finder.on_path(class, &name.text()).is_none_or(|it| it.kind != Kind::Class)
                 {
-                    self.risks.push(Risk { document: class.clone(), range: name.range(), doubt: Doubt::Override });
+                    self.risks.push(Risk {
+                        document: class.clone(),
+                        range: name.range(),
+                        uncertainty: Uncertainty::Override,
+                    });
                 }
             }
         }

@@ -1,19 +1,19 @@
 //! All that depends on a symbol's name: its uses, the words that only may be uses, and the code that may reach it
 //! with no word to show for it, such as a bare `load`. Rename is safe only if none of these is missed.
 
-mod doubt;
 mod functions;
+mod uncertainty;
 mod variables;
 
 use std::rc::Rc;
 
-pub use doubt::{Doubt, Remedy};
 use library::catalogue;
 use syntax::ast::AstNode;
 use syntax::{SyntaxKind, TextRange};
+pub use uncertainty::{Remedy, Uncertainty};
 
-use super::calls::{Call, whole_text};
-use super::{Document, Finder, Symbol, Use, Word};
+use crate::calls::{Call, whole_text};
+use crate::{Document, Finder, Symbol, Use, Word};
 
 /// Built-ins that show or write out their text, and never take it for a name.
 const SHOW_TEXT: &[&str] = &[
@@ -40,32 +40,32 @@ pub struct Mention {
     pub word: Word,
     /// What it surely names, where that is declared. For a member, this may be an override.
     pub symbol: Option<Symbol>,
-    pub doubt: Option<Doubt>,
+    pub uncertainty: Option<Uncertainty>,
 }
 
 /// Code that a new name may break, however the mentions are edited.
 pub struct Risk {
     pub document: Rc<Document>,
     pub range: TextRange,
-    pub doubt: Doubt,
+    pub uncertainty: Uncertainty,
 }
 
 /// Is given each file's mentions once, in the order of the text.
 pub type Visit<'a> = dyn FnMut(&Document, Vec<Mention>) + 'a;
 
 impl Mention {
-    fn new(word: Word, doubt: Option<Doubt>) -> Self {
-        Self { word, symbol: None, doubt }
+    fn new(word: Word, uncertainty: Option<Uncertainty>) -> Self {
+        Self { word, symbol: None, uncertainty }
     }
 
     fn sure(found: Use) -> Self {
-        Self { word: found.word, symbol: found.symbol, doubt: None }
+        Self { word: found.word, symbol: found.symbol, uncertainty: None }
     }
 }
 
 impl Risk {
-    fn at_call(document: &Rc<Document>, call: &Call, doubt: Doubt) -> Self {
-        Self { document: document.clone(), range: call.callee.range(), doubt }
+    fn at_call(document: &Rc<Document>, call: &Call, uncertainty: Uncertainty) -> Self {
+        Self { document: document.clone(), range: call.callee.range(), uncertainty }
     }
 }
 

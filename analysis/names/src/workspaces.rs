@@ -9,21 +9,21 @@ use syntax::SyntaxKind::*;
 use syntax::ast::{self, AstNode};
 use syntax::{SyntaxNode, TextSize};
 
-use super::calls::{Call, whole_text};
-use super::document::words_in;
-use super::texts::{EVALUATE, RUN_FILES, head_of_dotted};
-use super::{Document, Finder, Kind, Symbol, Word};
-use crate::resolve::first_on_path;
+use crate::calls::{Call, whole_text};
+use crate::document::words_in;
+use crate::texts::{EVALUATE, RUN_FILES, head_of_dotted};
+use crate::{Document, Finder, Kind, Symbol, Word};
+use hir::resolve::first_on_path;
 
 /// The code of a function, or that of a script outside its functions.
 #[derive(Clone)]
-pub(super) struct Workspace {
+pub(crate) struct Workspace {
     pub document: Rc<Document>,
     pub owner: SyntaxNode,
 }
 
 /// For the name of each file, the files that have it as a word.
-pub(super) type Referrers = FxHashMap<SmolStr, Vec<Rc<Path>>>;
+pub(crate) type Referrers = FxHashMap<SmolStr, Vec<Rc<Path>>>;
 
 impl PartialEq for Workspace {
     fn eq(&self, other: &Self) -> bool {
@@ -35,7 +35,8 @@ impl Workspace {
     /// The one in which code at `node` finds the variable `name`.
     pub fn at(document: &Rc<Document>, node: &SyntaxNode, name: &str) -> Self {
         let around = || node.ancestors().find(|outer| outer.kind() == Function);
-        let owner = document.owner_of(node, name).or_else(around).unwrap_or_else(|| document.tree.syntax().clone());
+        let owner =
+            document.variables.owner_of(node, name).or_else(around).unwrap_or_else(|| document.tree.syntax().clone());
         Self { document: document.clone(), owner }
     }
 
@@ -109,7 +110,7 @@ impl Finder<'_> {
 
     /// All the code that can see the variable `name` of one of `seeds`: the scripts that they run and, for each
     /// script that uses the name, whatever runs it. The seeds come first.
-    pub(super) fn sharing(&self, seeds: Vec<Workspace>, name: &str) -> Vec<Workspace> {
+    pub(crate) fn sharing(&self, seeds: Vec<Workspace>, name: &str) -> Vec<Workspace> {
         let mut pending: Vec<(Workspace, bool)> = seeds.iter().map(|seed| (seed.clone(), true)).collect();
         let (mut found, mut descended, mut climbed) = (seeds, Vec::new(), Vec::new());
         while let Some((workspace, holds_name)) = pending.pop() {
@@ -132,7 +133,7 @@ impl Finder<'_> {
     }
 
     /// The scripts that the call may run.
-    pub(super) fn scripts_of(&self, document: &Document, call: &Call) -> Vec<Workspace> {
+    pub(crate) fn scripts_of(&self, document: &Document, call: &Call) -> Vec<Workspace> {
         let is_indirect = call.is_any(RUN_FILES) || call.is_any(EVALUATE) || call.name() == "feval";
         let words: Vec<Word> = match call.arguments.first() {
             None if call.is_statement() => Vec::from_iter(call.callee.syntax().first_token().map(Word::whole)),
@@ -217,8 +218,8 @@ impl Finder<'_> {
     }
 
     /// Whether a variable of the word's name would be what the word refers to.
-    pub(super) fn is_variable_place(&self, document: &Document, word: &Word) -> bool {
-        use super::texts::Reading::{Variable, VariableOrFunction};
+    pub(crate) fn is_variable_place(&self, document: &Document, word: &Word) -> bool {
+        use crate::texts::Reading::{Variable, VariableOrFunction};
         let Some(node) = word.token.parent().filter(|_| word.is_bare(document)) else { return false };
         match word.token.kind() {
             Ident if node.kind() == Name => self.symbol(document, word).is_some_and(|found| found.kind.is_variable()),

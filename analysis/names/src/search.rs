@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use base::{Db, is_source};
 use syntax::ast::{self, AstNode};
 use syntax::{SyntaxKind, TextRange};
 
-use super::document::whole_words;
-use super::{Document, Finder, Holder, Kind, Symbol, Word};
-use crate::resolve::first_on_path;
+use crate::document::whole_words;
+use crate::{Document, Finder, Kind, Receiver, Symbol, Word};
+use hir::resolve::first_on_path;
 
 pub struct Use {
     pub word: Word,
@@ -40,7 +41,7 @@ impl Finder<'_> {
         })
     }
 
-    pub(super) fn documents_where<'a>(
+    pub(crate) fn documents_where<'a>(
         &'a self,
         is_wanted: impl Fn(&str) -> bool + 'a,
     ) -> Box<dyn Iterator<Item = Rc<Document>> + 'a> {
@@ -48,7 +49,10 @@ impl Finder<'_> {
             if *path == *self.here.path {
                 return is_wanted(self.here.text()).then(|| self.here.clone());
             }
-            let document = Rc::new(Document::read(self.db, self.project, path, &is_wanted)?);
+            salsa::Database::unwind_if_revision_cancelled(self.db);
+            let source = is_source(path).then(|| self.db.peek(path, self.project))?.filter(|it| is_wanted(&it.text))?;
+            let (db, project) = &*self.scratch();
+            let document = Rc::new(Document::of(db, db.file_or_insert(path, *project, source)));
             self.keep(path, Some(document.clone()));
             Some(document)
         }))
@@ -112,7 +116,7 @@ impl Finder<'_> {
     /// Whether the word, which names `found` as far as we can tell, names a member of this kind for some object.
     pub fn may_be_member(&self, document: &Document, word: &Word, found: Option<&Symbol>, kind: Kind) -> bool {
         let Some(node) = word.token.parent().filter(|_| word.token.kind() == SyntaxKind::Ident) else { return false };
-        let holder = |expr: ast::Expr| self.meaning(document, &expr).1;
+        let receiver = |expr: ast::Expr| self.meaning(document, &expr).1;
         match found {
             Some(found) if found.kind == Kind::FieldOrMember => {
                 kind == Kind::Property || kind == Kind::Method && !word.is_written()
@@ -122,7 +126,7 @@ impl Finder<'_> {
             }
             // The object may be of a subclass that adds the member.
             _ if node.kind() == SyntaxKind::FieldExpr => {
-                let Some(Holder::Object(class)) = node.first_child().and_then(ast::Expr::cast).map(holder) else {
+                let Some(Receiver::Object(class)) = node.first_child().and_then(ast::Expr::cast).map(receiver) else {
                     return false;
                 };
                 class.tree.class().is_some()
@@ -130,9 +134,8 @@ impl Finder<'_> {
             _ if kind != Kind::Method => false,
             _ => node.parent().is_some_and(|parent| {
                 let arguments = ast::IndexExpr::cast(parent.clone()).and_then(|call| call.arg_list());
-                let mut holders = arguments.into_iter().flat_map(|list| list.arguments()).map(holder);
-                parent.kind() == SyntaxKind::HandleExpr
-                    || holders.any(|it| matches!(it, Holder::Unknown | Holder::Nothing))
+                let mut receivers = arguments.into_iter().flat_map(|list| list.arguments()).map(receiver);
+                parent.kind() == SyntaxKind::HandleExpr || receivers.any(|it| matches!(it, Receiver::Unknown))
             }),
         }
     }

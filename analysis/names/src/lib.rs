@@ -1,35 +1,38 @@
 //! A word of the source in; the thing that it names out, and from that every other word that names it.
 //!
-//! This serves navigation, which must see whole projects, code that never runs and code that is half typed. So it
-//! works on syntax alone and outside salsa: a `Finder` lives for one request, and keeps only a few trees at a time.
-//! `scopes` finds variables, `lookup` follows MATLAB's precedence, `classes` lists members, `holders` works out the
-//! class of what stands before a dot, `texts` reads the names that built-ins take as text, and `search` finds the uses
-//! of a symbol. For rename, `workspaces` follows variables through scripts and `mentions` adds all that only may be a use.
+//! This is a view for navigation and rename: `hir` decides what a name refers to, and `infer` which class an object
+//! has. A `Finder` lives for one request, and keeps only a few of the files that it searches at a time.
+//!
+//! `lookup` tells from where a word stands what to ask. `variables`, `classes` and `receivers` turn the answers into
+//! symbols, `texts` reads the names that built-ins take as text, and `search` finds the uses of a symbol. For rename,
+//! `workspaces` follows variables through scripts and `mentions` adds all that only may be a use.
 
+mod budgets;
 mod calls;
 mod classes;
 mod document;
-mod holders;
 mod lookup;
 mod mentions;
 mod patterns;
-mod scopes;
+mod receivers;
 mod search;
 mod texts;
+mod variables;
 mod workspaces;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
-use base::{Db, FileIndex, Project, SourceFile, parse};
-pub use document::{Document, Word, assignment_of, class_folder, package_of};
-pub use holders::Holder;
-pub use mentions::{Doubt, Mention, Remedy, Risk};
-use rustc_hash::FxHashMap;
+use base::{Database, Db, FileIndex, Project, SourceFile};
+pub use document::{Document, Word, assignment_of};
+use hir::items::{FunctionId, Owner, function_at};
+pub use mentions::{Mention, Remedy, Risk, Uncertainty};
+pub use receivers::Receiver;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use search::{Use, Uses};
 use smol_str::SmolStr;
-use syntax::{Dialect, TextRange};
+use syntax::{Dialect, SyntaxKind, SyntaxNode, TextRange};
 
 use crate::budgets::MOST_KEPT_BYTES;
 
@@ -112,26 +115,30 @@ pub struct Finder<'db> {
     pub here: Rc<Document>,
     kept: RefCell<FxHashMap<Rc<Path>, Option<Rc<Document>>>>,
     kept_bytes: Cell<usize>,
-    holders: RefCell<FxHashMap<Symbol, Holder>>,
+    /// Holds the files that a search goes through, and all that is worked out for them.
+    scratch: RefCell<Option<Rc<(Database, Project)>>>,
+    receivers: RefCell<FxHashMap<Symbol, Receiver>>,
     referrers: OnceCell<workspaces::Referrers>,
-    /// How deep the search for a holder has gone.
-    depth: Cell<u32>,
+    member_names: OnceCell<FxHashSet<SmolStr>>,
 }
 
 impl<'db> Finder<'db> {
     pub fn new(db: &'db dyn Db, file: SourceFile) -> Self {
-        Self::starting_at(db, file.project(db), Document::new(file.path(db), file.source(db).clone(), parse(db, file)))
+        let (project, here) = (file.project(db), Rc::new(Document::of(db, file)));
+        let (kept, kept_bytes, scratch, receivers, referrers, member_names) = Default::default();
+        Self { db, project, here, kept, kept_bytes, scratch, receivers, referrers, member_names }
     }
 
-    /// As if `file` held `text`.
-    pub fn with_text(db: &'db dyn Db, file: SourceFile, text: &str) -> Self {
-        let parsed = syntax::parse(text, parse(db, file).dialect);
-        Self::starting_at(db, file.project(db), Document::new(file.path(db), text.into(), &parsed))
+    /// Asks about the file of `document`, in a database that lasts only if the request is about that file.
+    fn in_database<T>(&self, document: &Document, ask: impl FnOnce(&dyn Db, SourceFile) -> T) -> T {
+        let scratch = (document.path != self.here.path).then(|| self.scratch());
+        let (db, project) = scratch.as_deref().map_or((self.db, self.project), |(db, project)| (db, *project));
+        let insert = || db.file_or_insert(&document.path, project, document.source.clone());
+        ask(db, db.loaded(&document.path, project).unwrap_or_else(insert))
     }
 
-    fn starting_at(db: &'db dyn Db, project: Project, here: Document) -> Self {
-        let (kept, kept_bytes, holders, referrers, depth) = Default::default();
-        Self { db, project, here: Rc::new(here), kept, kept_bytes, holders, referrers, depth }
+    fn scratch(&self) -> Rc<(Database, Project)> {
+        self.scratch.borrow_mut().get_or_insert_with(|| Rc::new(self.db.scratch(self.project))).clone()
     }
 
     pub fn index(&self) -> &'db FileIndex {
@@ -152,9 +159,10 @@ impl<'db> Finder<'db> {
     }
 
     fn keep(&self, path: &Path, document: Option<Rc<Document>>) {
-        if self.kept_bytes.get() > MOST_KEPT_BYTES && self.depth.get() == 0 {
+        if self.kept_bytes.get() > MOST_KEPT_BYTES {
             self.kept.take();
-            self.holders.take();
+            self.scratch.take();
+            self.receivers.take();
             self.kept_bytes.set(0);
         }
         self.kept_bytes.update(|bytes| bytes + document.as_ref().map_or(0, |document| document.text().len()));
@@ -164,4 +172,11 @@ impl<'db> Finder<'db> {
     pub fn is_octave(&self) -> bool {
         self.here.dialect == Dialect::Octave
     }
+}
+
+/// The named function that `node` is or is in, or else the code of the file outside any.
+fn function_around(db: &dyn Db, file: SourceFile, node: &SyntaxNode) -> FunctionId {
+    let function = node.ancestors().find(|outer| outer.kind() == SyntaxKind::Function);
+    let function = function.and_then(|function| function_at(db, file, function.text_range().start()));
+    function.unwrap_or(FunctionId { file, owner: Owner::Script, lambda: 0 })
 }

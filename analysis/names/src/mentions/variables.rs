@@ -7,12 +7,13 @@ use std::rc::Rc;
 use syntax::SyntaxKind::*;
 use syntax::ast::{self, AstNode, Expr, HasSignature};
 
-use super::{Doubt, Mention, Risk, Visit, is_callback, is_text};
-use crate::names::calls::Call;
-use crate::names::patterns::Pattern;
-use crate::names::texts::{EVALUATE, RUN_FILES};
-use crate::names::workspaces::Workspace;
-use crate::names::{Document, Finder, Kind, Symbol, Word, assignment_of};
+use super::{Mention, Risk, Uncertainty, Visit, is_callback, is_text};
+use crate::budgets::MOST_EARLY_USES;
+use crate::calls::Call;
+use crate::patterns::Pattern;
+use crate::texts::{EVALUATE, RUN_FILES};
+use crate::workspaces::Workspace;
+use crate::{Document, Finder, Kind, Symbol, Word, assignment_of};
 
 /// Inside evaluated text, these reach variables that the text does not name.
 const REACH_ALL: &[&str] = &["load", "save", "who", "whos", "eval", "evalc", "run"];
@@ -107,21 +108,25 @@ impl Search<'_> {
         let (finder, document) = (self.finder, &workspace.document);
         let own = workspace.variable(self.name);
         for word in workspace.words(self.name) {
-            let doubt = match finder.symbol(document, &word) {
+            let uncertainty = match finder.symbol(document, &word) {
                 Some(found) if found.kind.is_variable() && Some(&found) == own.as_ref() => None,
                 Some(found) if found.kind.is_variable() => continue,
                 _ if !self.is_shared || !finder.is_variable_place(document, &word) => continue,
-                Some(_) => Some(Doubt::VariableOrFunction),
+                Some(_) => Some(Uncertainty::VariableOrFunction),
                 None => None,
             };
-            self.add(document, Mention::new(word, doubt));
+            self.add(document, Mention::new(word, uncertainty));
         }
         let is_given = |other: &Workspace| other != workspace && other.variable(self.name).is_some();
         if own.is_some()
             && !self.sharing.iter().any(is_given)
             && let Some(word) = self.read_first(workspace)
         {
-            self.risks.push(Risk { document: document.clone(), range: word.range, doubt: Doubt::GivenToScript });
+            self.risks.push(Risk {
+                document: document.clone(),
+                range: word.range,
+                uncertainty: Uncertainty::GivenToScript,
+            });
         }
     }
 
@@ -139,10 +144,14 @@ impl Search<'_> {
         let is_read = match &own {
             _ if is_text(&first) => is_call(&first, &["exist"]),
             // The target of `n = n + 1` stands before the read.
-            Some(own) => {
-                script.words(self.name).filter(is_use).filter_map(|word| word.token.parent()).take(8).any(|it| {
-                    it.kind() == NameRef && document.is_read_too_early(&it, own) && (it == node || first.is_written())
-                })
+            Some(_) => {
+                script.words(self.name).filter(is_use).filter_map(|word| word.token.parent()).take(MOST_EARLY_USES).any(
+                    |it| {
+                        it.kind() == NameRef
+                            && finder.is_read_too_early(document, &it)
+                            && (it == node || first.is_written())
+                    },
+                )
             }
             None => true,
         };
@@ -152,12 +161,12 @@ impl Search<'_> {
 
     fn call(&mut self, workspace: &Workspace, call: &Call) {
         let document = &workspace.document;
-        let doubt = match self.finder.named_by(document, &Expr::Name(call.callee.clone())) {
+        let uncertainty = match self.finder.named_by(document, &Expr::Name(call.callee.clone())) {
             Some(callee) if callee.kind.is_callable() => self.own_function(&callee, self.is_passed_to(call)),
             Some(callee) if callee.kind != Kind::Builtin => None,
             _ => self.builtin(workspace, call),
         };
-        self.risks.extend(doubt.map(|doubt| Risk::at_call(document, call, doubt)));
+        self.risks.extend(uncertainty.map(|uncertainty| Risk::at_call(document, call, uncertainty)));
     }
 
     /// A call after a dot, or through a value. That may be any handle that the project makes, wherever it does.
@@ -180,18 +189,18 @@ impl Search<'_> {
                 };
                 let is_passed = list.arguments().any(|it| matches!(it, Expr::Name(passed) if passed.text() == name));
                 for callee in callees {
-                    let doubt = self.own_function(&callee, is_passed);
-                    self.risks.extend(doubt.map(|doubt| Risk {
+                    let uncertainty = self.own_function(&callee, is_passed);
+                    self.risks.extend(uncertainty.map(|uncertainty| Risk {
                         document: document.clone(),
                         range: base.range(),
-                        doubt,
+                        uncertainty,
                     }));
                 }
             }
         }
     }
 
-    fn builtin(&mut self, workspace: &Workspace, call: &Call) -> Option<Doubt> {
+    fn builtin(&mut self, workspace: &Workspace, call: &Call) -> Option<Uncertainty> {
         let (document, name, new) = (&workspace.document, self.name, self.new);
         let positions = call.variable_positions();
         let is_written_out = |&position: &usize| call.text(position).is_some();
@@ -205,34 +214,33 @@ impl Search<'_> {
         match call.name() {
             _ if call.is_any(EVALUATE) => {
                 self.computes_names |= call.text(0).is_none();
-                self.may_evaluate(document, call, 0).then_some(Doubt::Evaluated)
+                self.may_evaluate(document, call, 0).then_some(Uncertainty::Evaluated)
             }
             _ if call.is_any(REACH_OUT) => self.reaches_out(document, call, workspace.is_script()),
             _ if call.is_any(RUN_FILES) => {
                 let is_script = call.is_statement() && !call.arguments.is_empty();
                 let is_function = || call.text(0).is_some_and(|it| self.finder.on_path(document, &it).is_some());
                 (is_script && self.finder.scripts_of(document, call).is_empty() && !is_function())
-                    .then_some(Doubt::UnknownScript)
+                    .then_some(Uncertainty::UnknownScript)
             }
             "save" if call.has_option("-struct") || call.has_option("-ascii") && is_named => None,
-            "save" => (may_take(name) || may_take(new)).then_some(Doubt::Saved),
+            "save" => (may_take(name) || may_take(new)).then_some(Uncertainty::Saved),
             "load" if !call.is_statement() => None,
-            "load" if is_named => Some(Doubt::Loaded),
+            "load" if is_named => Some(Uncertainty::Loaded),
             // A file of numbers gives one variable, which has the file's name.
             "load" if let Some(stem) = numbers_file(call) => match stem {
-                _ if stem == name => Some(Doubt::Loaded),
-                _ => (stem == new).then_some(Doubt::Taken),
+                _ if stem == name => Some(Uncertainty::Loaded),
+                _ => (stem == new).then_some(Uncertainty::Taken),
             },
-            "load" => {
-                ((may_take(name) || may_take(new)) && !self.is_set_after(workspace, call)).then_some(Doubt::MayBeLoaded)
-            }
+            "load" => ((may_take(name) || may_take(new)) && !self.is_set_after(workspace, call))
+                .then_some(Uncertainty::MayBeLoaded),
             "who" | "whos" if call.has_option("-file") || is_named && call.is_statement() => None,
-            "who" | "whos" => (may_take(name) || may_take(new)).then_some(Doubt::Listed),
+            "who" | "whos" => (may_take(name) || may_take(new)).then_some(Uncertainty::Listed),
             "table" | "timetable" => {
                 let is_option = |it: &Expr| matches!(it, Expr::NameValue(pair) if pair.name().is_some_and(|it| it.text() == "VariableNames"));
                 let names_columns =
                     call.has_option("VariableNames") || call.arguments.iter().filter_map(|it| it.expr()).any(is_option);
-                (self.is_passed_to(call) && !names_columns).then_some(Doubt::NameIsRead)
+                (self.is_passed_to(call) && !names_columns).then_some(Uncertainty::NameIsRead)
             }
             _ if positions.is_empty() => None,
             _ => {
@@ -240,7 +248,7 @@ impl Search<'_> {
                     Some(text) => text.contains('*') && pattern.may_be(name) != pattern.may_be(new),
                     None => pattern.builds(name),
                 };
-                (is_regexp || positions.iter().zip(&patterns).any(parts)).then_some(Doubt::Wildcard)
+                (is_regexp || positions.iter().zip(&patterns).any(parts)).then_some(Uncertainty::Wildcard)
             }
         }
     }
@@ -260,37 +268,37 @@ impl Search<'_> {
     }
 
     /// An `evalin` or `assignin`, for which the variable is the caller's if `is_callers`.
-    fn reaches_out(&mut self, document: &Rc<Document>, call: &Call, is_callers: bool) -> Option<Doubt> {
+    fn reaches_out(&mut self, document: &Rc<Document>, call: &Call, is_callers: bool) -> Option<Uncertainty> {
         (if call.text(0).as_deref() == Some("base") { self.has_script() } else { is_callers }).then_some(())?;
         let code = call.arguments.get(1)?;
         self.computes_names |= code.text().is_none();
         for word in document.words_named(self.name, Some(code.range())).filter(|it| is_text(it) && it.is_bare(document))
         {
-            self.add(document, Mention::new(word, Some(Doubt::OtherWorkspace)));
+            self.add(document, Mention::new(word, Some(Uncertainty::OtherWorkspace)));
         }
         if let Some(word) =
             document.words_named(self.new, Some(code.range())).find(|it| is_text(it) && it.is_bare(document))
         {
-            self.risks.push(Risk { document: document.clone(), range: word.range, doubt: Doubt::Taken });
+            self.risks.push(Risk { document: document.clone(), range: word.range, uncertainty: Uncertainty::Taken });
         }
-        self.may_evaluate(document, call, 1).then_some(Doubt::OtherWorkspace)
+        self.may_evaluate(document, call, 1).then_some(Uncertainty::OtherWorkspace)
     }
 
     /// A function of the project may reach into its caller, or ask what an argument was called there.
-    fn own_function(&mut self, callee: &Symbol, is_passed: bool) -> Option<Doubt> {
+    fn own_function(&mut self, callee: &Symbol, is_passed: bool) -> Option<Uncertainty> {
         let document = self.finder.document(&callee.path)?;
         let owner = document.function_of(callee)?;
         let text = &document.text()[owner.text_range()];
         SEE_CALLER.iter().any(|name| text.contains(name)).then_some(())?;
-        let mut doubt = None;
+        let mut uncertainty = None;
         for inner in (Workspace { document: document.clone(), owner }).calls() {
             if inner.is_any(REACH_OUT) {
-                doubt = doubt.or(self.reaches_out(&document, &inner, true));
+                uncertainty = uncertainty.or(self.reaches_out(&document, &inner, true));
             } else if inner.name() == "inputname" && is_passed {
-                doubt = doubt.or(Some(Doubt::NameIsRead));
+                uncertainty = uncertainty.or(Some(Uncertainty::NameIsRead));
             }
         }
-        doubt
+        uncertainty
     }
 
     /// Whether every use of the variable follows an assignment of all of it, which follows `load` and never precedes it.
@@ -331,7 +339,7 @@ impl Search<'_> {
                     let is_equal = word.surroundings() == ("", "");
                     self.add(
                         document,
-                        Mention::new(word, Some(if is_equal { Doubt::EqualText } else { Doubt::CodeText })),
+                        Mention::new(word, Some(if is_equal { Uncertainty::EqualText } else { Uncertainty::CodeText })),
                     );
                 }
             }
@@ -350,7 +358,7 @@ impl Search<'_> {
             self.risks.extend(taken.map(|word| Risk {
                 document: document.clone(),
                 range: word.range,
-                doubt: Doubt::Taken,
+                uncertainty: Uncertainty::Taken,
             }));
         }
     }
@@ -370,7 +378,7 @@ impl Search<'_> {
                 } else if has_script && (is_callback(&word) || given.as_ref().is_some_and(is_base))
                     || is_global && word.token.text().contains("global") && !finder.is_shown(&document, &word)
                 {
-                    self.add(&document, Mention::new(word, Some(Doubt::OtherWorkspace)));
+                    self.add(&document, Mention::new(word, Some(Uncertainty::OtherWorkspace)));
                 }
             }
             for word in document.words_named(name, None).filter(|_| has_script) {
@@ -380,14 +388,14 @@ impl Search<'_> {
                     && finder.symbol(&document, &word).is_none()
                     && reader.runs_computed_text()
                 {
-                    self.add(&document, Mention::new(word, Some(Doubt::ReadByScript)));
+                    self.add(&document, Mention::new(word, Some(Uncertainty::ReadByScript)));
                 }
             }
             let other = Workspace::of_script(document.clone()).filter(|it| has_script && !self.sharing.contains(it));
             let Some(script) = other.filter(|script| self.read_first(script).is_some()) else { continue };
             if finder.sharing(vec![script.clone()], name)[1..].iter().all(|other| other.variable(name).is_none()) {
                 for word in script.words(name).filter(|word| finder.is_variable_place(&document, word)) {
-                    self.add(&document, Mention::new(word, Some(Doubt::ReadByScript)));
+                    self.add(&document, Mention::new(word, Some(Uncertainty::ReadByScript)));
                 }
             }
         }

@@ -3,9 +3,9 @@
 use syntax::SyntaxKind::{AssignStmt, Plus};
 use syntax::ast::{AstNode, Expr};
 
-use super::calls::{Argument, Call, text_of};
-use super::{Document, assignment_of};
 use crate::budgets::{DEEPEST_PATTERN, MOST_PIECES};
+use crate::calls::{Argument, Call, text_of};
+use crate::{Document, assignment_of};
 
 const ANY: char = '\u{1}';
 const DIGITS: char = '\u{2}';
@@ -13,7 +13,7 @@ const DIGITS: char = '\u{2}';
 const SEAM: char = '\u{3}';
 
 /// A text with marks for the parts that are not known.
-pub(super) struct Pattern(String);
+pub(crate) struct Pattern(String);
 
 impl Pattern {
     pub fn of(document: &Document, argument: &Argument) -> Self {
@@ -93,7 +93,7 @@ fn spelling(document: &Document, expr: &Expr, depth: u32) -> Option<String> {
         Expr::Matrix(matrix) => joined(&mut matrix.rows().flat_map(|row| row.elements()), SEAM),
         Expr::Binary(sum) if sum.operator() == Plus => joined(&mut sum.left().into_iter().chain(sum.right()), SEAM),
         Expr::Name(name) => {
-            let [write] = &document.writes(name.syntax(), name.text())[..] else { return None };
+            let write = &document.only_write(name.syntax(), name.text())?;
             let assignment =
                 assignment_of(write).filter(|it| it.kind() == AssignStmt && write.parent().as_ref() == Some(it))?;
             spelling(document, &Expr::cast(assignment.children().nth(1)?)?, depth)

@@ -4,20 +4,20 @@ use syntax::SyntaxKind::*;
 use syntax::ast::{self, AstNode, Expr};
 use syntax::{SyntaxNode, SyntaxToken, TextRange, literal};
 
-use super::{Document, Finder, Kind};
+use crate::{Document, Finder, Kind};
 
 /// Built-ins that pass the text of their arguments on in their result.
 const JOINERS: &[&str] = &["sprintf", "strcat", "append", "horzcat", "fullfile", "char", "string"];
 /// What `clear` and `who` take first for a kind of thing, and not for a name.
 const KINDS_TO_CLEAR: &[&str] = &["all", "classes", "functions", "global", "import", "java", "mex", "variables"];
 
-pub(super) struct Call {
+pub(crate) struct Call {
     pub callee: ast::NameRef,
     pub arguments: Vec<Argument>,
     node: SyntaxNode,
 }
 
-pub(super) enum Argument {
+pub(crate) enum Argument {
     Word(SyntaxToken),
     Expr(Expr),
 }
@@ -45,7 +45,7 @@ impl Argument {
 }
 
 /// The value of a quoted text or a command's word.
-pub(super) fn text_of(token: &SyntaxToken) -> Option<String> {
+pub(crate) fn text_of(token: &SyntaxToken) -> Option<String> {
     match token.kind() {
         CommandWord => Some(literal::command_word(token.text())),
         CharText | StringText => Some(literal::text(token.text(), false)),
@@ -54,7 +54,7 @@ pub(super) fn text_of(token: &SyntaxToken) -> Option<String> {
 }
 
 /// The largest expression that builds a text, or a list of them, from `node`.
-pub(super) fn whole_text(node: SyntaxNode) -> SyntaxNode {
+pub(crate) fn whole_text(node: SyntaxNode) -> SyntaxNode {
     let outer = |part: &SyntaxNode| match part.parent()? {
         list if list.kind() == ArgList => Call::at(list.parent()?).filter(|it| it.is_any(JOINERS)).map(|it| it.node),
         sum if ast::BinaryExpr::cast(sum.clone()).is_some_and(|it| it.operator() == Plus) => Some(sum),
@@ -138,7 +138,7 @@ impl Call {
 
 impl Finder<'_> {
     /// Whether the call goes to MATLAB or a toolbox, and not to a variable or function of the project.
-    pub(super) fn is_builtin(&self, document: &Document, call: &Call) -> bool {
+    pub(crate) fn is_builtin(&self, document: &Document, call: &Call) -> bool {
         self.named_by(document, &Expr::Name(call.callee.clone())).is_none_or(|callee| callee.kind == Kind::Builtin)
     }
 }

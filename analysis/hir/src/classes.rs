@@ -1,0 +1,186 @@
+//! The members of a class: those of its `classdef`, the files of its `@` folder, and what it inherits.
+//!
+//! A class is known by the file that defines it. Nothing here holds a position.
+
+use std::sync::Arc;
+
+use base::{Db, SourceFile, is_source, parse};
+use smol_str::SmolStr;
+use syntax::ast::{self, AstNode, HasAttributes, HasSignature};
+
+use crate::folders::class_folder;
+use crate::items::{FileRole, FunctionId, FunctionKey, Owner, Parent, main_function, outline};
+use crate::resolve::{OnPath, on_path};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub kind: MemberKind,
+    pub name: SmolStr,
+    /// The `classdef` that declares it, or a method's own file.
+    pub file: SourceFile,
+    /// It is reached through its class, with no object.
+    pub is_static: bool,
+    /// The class that a property is declared to hold.
+    pub holds: Option<SmolStr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemberKind {
+    Property,
+    Method,
+    Event,
+    EnumerationMember,
+}
+
+/// What a `classdef` declares.
+#[derive(Default, PartialEq)]
+struct Declared {
+    name: Option<SmolStr>,
+    superclasses: Vec<SmolStr>,
+    members: Vec<Member>,
+}
+
+/// The name in each declaration of a member. The constructor and the accessors of properties are not members.
+pub fn member_names(class: &ast::ClassDef) -> impl Iterator<Item = (MemberKind, ast::Name)> {
+    let defined = class.methods().filter_map(|method| method.name());
+    let defined = defined.filter(|name| class.name().is_none_or(|own| own.text() != name.text()));
+    let methods = defined.chain(class.declared_methods().filter_map(|method| method.name()));
+    (class.properties().filter_map(|property| Some((MemberKind::Property, property.name()?))))
+        .chain(methods.map(|name| (MemberKind::Method, name)))
+        .chain(class.events().map(|name| (MemberKind::Event, name)))
+        .chain(class.enumeration_members().map(|name| (MemberKind::EnumerationMember, name)))
+        .filter(|(_, name)| !name.text().contains('.'))
+}
+
+#[salsa::tracked]
+fn declared(db: &dyn Db, file: SourceFile) -> Declared {
+    let Some(class) = parse(db, file).file().class() else { return Declared::default() };
+    let member = |(kind, name): (MemberKind, ast::Name)| {
+        let is_static = name.syntax().ancestors().any(|section| {
+            ast::MethodsBlock::cast(section.clone()).is_some_and(|it| it.has_attribute("Static"))
+                || ast::PropertiesBlock::cast(section).is_some_and(|it| it.has_attribute("Constant"))
+        });
+        let holds = name.syntax().parent().and_then(ast::Declaration::cast).and_then(|property| property.class());
+        Member {
+            kind,
+            name: name.text().into(),
+            file,
+            is_static: is_static || kind == MemberKind::EnumerationMember,
+            holds: holds.map(|class| class.text().into()),
+        }
+    };
+    Declared {
+        name: class.name().map(|name| name.text().into()),
+        superclasses: class.superclasses().map(|name| name.text().into()).collect(),
+        members: member_names(&class).map(member).collect(),
+    }
+}
+
+/// The class that `file` defines, or is a method of.
+pub fn class_of_file(db: &dyn Db, file: SourceFile) -> Option<SourceFile> {
+    let class = match class_folder(file.path(db)) {
+        Some((folder, name)) => file_in(db, file, folder, name)?,
+        None => file,
+    };
+    (FileRole::of_file(db, class) == FileRole::Class).then_some(class)
+}
+
+/// The source file of this name in `folder`, which is in the project of `from`.
+fn file_in(db: &dyn Db, from: SourceFile, folder: &std::path::Path, name: &str) -> Option<SourceFile> {
+    let paths = from.project(db).index(db).named(name).iter();
+    paths
+        .filter(|path| path.parent() == Some(folder) && is_source(path))
+        .find_map(|path| db.load(path, from.project(db)))
+}
+
+/// The class and those of its superclasses that are in the project, nearest first.
+#[salsa::tracked(returns(clone))]
+pub fn lineage(db: &dyn Db, class: SourceFile) -> Arc<[SourceFile]> {
+    let (project, mut lineage, mut next) = (class.project(db), vec![class], 0);
+    while let Some(&class) = lineage.get(next) {
+        for name in &declared(db, class).superclasses {
+            if let OnPath::Files(paths) = on_path(db, project, class.path(db), name)
+                && let [only] = paths.into_iter().filter(|path| is_source(path)).collect::<Vec<_>>()[..]
+                && let Some(above) = db.load(only, project).filter(|above| !lineage.contains(above))
+                && FileRole::of_file(db, above) == FileRole::Class
+            {
+                lineage.push(above);
+            }
+        }
+        next += 1;
+    }
+    lineage.into()
+}
+
+pub fn member(db: &dyn Db, class: SourceFile, name: &str) -> Option<Member> {
+    lineage(db, class).iter().find_map(|&class| own_member(db, class, name))
+}
+
+/// A member that the class does not merely inherit.
+pub fn own_member(db: &dyn Db, class: SourceFile, name: &str) -> Option<Member> {
+    let declared = declared(db, class).members.iter().find(|member| member.name == name);
+    let folder = class_folder(class.path(db)).filter(|&(_, class)| class != name);
+    let Some(file) = folder.and_then(|(folder, _)| file_in(db, class, folder, name)) else { return declared.cloned() };
+    let is_static = declared.is_some_and(|member| member.is_static);
+    Some(Member { kind: MemberKind::Method, name: name.into(), file, is_static, holds: None })
+}
+
+/// Every member, with those that are overridden left out.
+pub fn members(db: &dyn Db, class: SourceFile) -> Vec<Member> {
+    let mut members: Vec<Member> = Vec::new();
+    for &class in &*lineage(db, class) {
+        let in_folder =
+            |(folder, _)| class.project(db).index(db).paths().filter(move |path| path.parent() == Some(folder));
+        let files = class_folder(class.path(db)).into_iter().flat_map(in_folder);
+        let declared = declared(db, class).members.iter().map(|member| member.name.as_str());
+        for name in declared.chain(files.filter_map(|path| path.file_stem()?.to_str())) {
+            if members.iter().all(|known| known.name != name) {
+                members.extend(own_member(db, class, name));
+            }
+        }
+    }
+    members
+}
+
+/// The method that a call of `name` runs, where its arguments are objects of these classes: that of the first to have one.
+pub fn dispatch(db: &dyn Db, mut classes: impl Iterator<Item = SourceFile>, name: &str) -> Option<Member> {
+    classes.find_map(|class| member(db, class, name).filter(|member| member.kind == MemberKind::Method))
+}
+
+impl Member {
+    /// The code that gives its value: a method's, unless it is abstract, or a property's default.
+    pub fn code(&self, db: &dyn Db) -> Option<FunctionId> {
+        match self.kind {
+            MemberKind::Method => main_function(db, self.file).or_else(|| {
+                let key = FunctionKey::new(&self.name, Parent::Class);
+                outline(db, self.file).defines(&key).then(|| FunctionId::named(self.file, key))
+            }),
+            MemberKind::Property => {
+                Some(FunctionId { file: self.file, owner: Owner::Default(self.name.clone()), lambda: 0 })
+            }
+            MemberKind::Event | MemberKind::EnumerationMember => None,
+        }
+    }
+}
+
+/// Where a function has an object of its own class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OwnObject {
+    /// Of a constructor.
+    FirstOutput,
+    /// Of a method that is not static.
+    FirstInput,
+}
+
+/// The class of which `function` is the constructor or a method, and where its object is.
+pub fn own_object(db: &dyn Db, function: &FunctionId) -> Option<(SourceFile, OwnObject)> {
+    let key = function.key().filter(|_| function.lambda == 0)?;
+    let class = class_of_file(db, function.file)?;
+    let (name, constructor) = match key.parent {
+        Parent::Class => (key.name.as_str(), declared(db, class).name.as_deref()?),
+        _ if main_function(db, function.file).as_ref() == Some(function) => (function.file.stem(db), class.stem(db)),
+        _ => return None,
+    };
+    let place = if name == constructor { OwnObject::FirstOutput } else { OwnObject::FirstInput };
+    member(db, class, name).is_none_or(|method| !method.is_static).then_some((class, place))
+}
