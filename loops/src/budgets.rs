@@ -12,6 +12,8 @@ pub const HIGHEST_DEGREE: usize = 4;
 pub const MOST_LOOPS: usize = 64;
 /// The same for the bounds of one loop.
 pub const MOST_BOUNDS: usize = 32;
+/// Each swap of two loops may multiply their bounds, and a reordering makes many.
+pub const MOST_BOUNDS_IN_SWAP: usize = 200;
 /// Taking each write from a read multiplies the pieces that are left. Past this many, the array is not scratch.
 pub const MOST_PIECES: usize = 32;
 /// A step's number stays below this, so that products of a few do not overflow.

@@ -44,3 +44,16 @@ pub const MOST_VARARGOUT: usize = 4;
 pub const MOST_RESERVED: u64 = 1 << 22;
 /// An inspector's count stops here, since only a fault in the part that was cut away may end its loop.
 pub const MOST_COUNTED: f64 = 4e6;
+/// A range of constants, or a pick from packed cells, becomes a list if it is no longer than this.
+pub const MOST_PICKED: u64 = 64;
+/// Once a function has cost this much, the large callees that were inlined before are called. The instructions are about
+/// what fills a tile's memory; the steps bound the work on calls that fold away.
+pub const INLINING_BUDGET: Cost = Cost { instructions: 2_000, steps: 150_000 };
+/// A callee that cost no more than this is always inlined.
+pub const SMALL_CALLEE: Cost = Cost { instructions: 60, steps: 2_000 };
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub instructions: usize,
+    pub steps: usize,
+}

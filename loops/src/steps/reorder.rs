@@ -3,6 +3,7 @@
 //! Statements between the loops are first distributed into loops of their own.
 
 use super::distribute::copies;
+use crate::budgets::MOST_BOUNDS_IN_SWAP;
 use crate::nest::{Loop, Node};
 use crate::schedule::{Refusal, Schedule, projected};
 
@@ -92,7 +93,6 @@ fn chained(mut chain: Vec<Loop>) -> Vec<Node> {
 
 /// Exchanges two adjacent loops. The one that moves in takes every bound that mentions it.
 fn swap(pair: &mut [Loop]) -> Result<(), Refusal> {
-    const MOST_BOUNDS: usize = 200;
     pair.swap(0, 1);
     let [outer, inner] = pair else { return Ok(()) };
     let mut bounds = [&outer.bounds[..], &inner.bounds].concat();
@@ -102,5 +102,5 @@ fn swap(pair: &mut [Loop]) -> Result<(), Refusal> {
     bounds.retain(|bound| bound.multiple(inner.position) != 0);
     inner.bounds = bounds;
     inner.private.extend(outer.private.clone());
-    if outer.bounds.len() > MOST_BOUNDS { Err(Refusal::TooComplex) } else { Ok(()) }
+    if outer.bounds.len() > MOST_BOUNDS_IN_SWAP { Err(Refusal::TooComplex) } else { Ok(()) }
 }

@@ -85,9 +85,7 @@ fn only_the_lsp_module_sees_the_protocol() {
 fn no_modules_use_each_other_in_a_circle() {
     let circles = WITHOUT_CIRCLES.iter().flat_map(|folder| {
         let circles = Modules::of_crate(&repository().join(folder).join("src")).circles();
-        // The parts of the model of a nest each extend it, and it holds what they define.
-        let circles = circles.into_iter().filter(|circle| !circle.starts_with("nests::"));
-        circles.map(move |circle| format!("{folder}: {circle}"))
+        circles.into_iter().map(move |circle| format!("{folder}: {circle}"))
     });
     assert_eq!(circles.collect::<Vec<_>>(), [""; 0]);
 }

@@ -3,63 +3,10 @@
 use facts::{Class, Classes};
 use hir::body::{BinaryOp, LoopKind, Node, Op, Selector, ValueId, VariableId};
 use loops::{Access, Affine, Effect};
-use smol_str::SmolStr;
 
-use super::effects::Outside;
-use super::model::Model;
-use crate::budgets::MOST_CASES;
+use super::model::{Guard, Model, Outside, Touch};
 
 const SIZE_QUERIES: [&str; 5] = ["size", "numel", "length", "ndims", "isempty"];
-
-/// An access, whose array has no number yet.
-#[derive(Clone)]
-pub(super) struct Touch {
-    pub variable: Option<VariableId>,
-    pub field: Option<SmolStr>,
-    pub outside: Option<Outside>,
-    pub value: ValueId,
-    pub access: Access,
-    /// It happens whenever its guards hold, whatever the data is.
-    pub is_sure: bool,
-}
-
-/// When some code runs.
-#[derive(Clone)]
-pub(super) struct Guard {
-    /// All the constraints of one of these hold.
-    cases: Vec<Vec<Affine>>,
-    is_certain: bool,
-    rests_on_data: bool,
-}
-
-impl Guard {
-    pub fn none() -> Self {
-        Self { cases: vec![Vec::new()], is_certain: true, rests_on_data: false }
-    }
-
-    pub fn doubted(self) -> Self {
-        Self { is_certain: false, ..self }
-    }
-
-    fn and(&self, cases: &[Vec<Affine>]) -> Self {
-        if self.cases.len() * cases.len() > MOST_CASES {
-            return self.clone().doubted();
-        }
-        let cases = self.cases.iter().flat_map(|old| cases.iter().map(move |new| [&old[..], new].concat())).collect();
-        Self { cases, ..*self }
-    }
-}
-
-impl Touch {
-    pub fn early_exit(loop_id: ValueId) -> Self {
-        Self::outside(Outside::Exit, loop_id, true)
-    }
-
-    fn outside(outside: Outside, value: ValueId, is_certain: bool) -> Self {
-        let access = Access { array: 0, effect: Effect::Write, subscripts: Vec::new(), guards: Vec::new(), is_certain };
-        Self { variable: None, field: None, outside: Some(outside), value, access, is_sure: false }
-    }
-}
 
 impl Model<'_> {
     /// Goes backwards, so that an expression is met before the operands that it accounts for.
@@ -67,7 +14,7 @@ impl Model<'_> {
         for node in nodes.iter().rev() {
             base::with_stack(|| match node {
                 Node::Value(value) => self.operation(*value, guard, out),
-                Node::ShortCircuit(circuit) => self.touches(&circuit.right_side.nodes, &guard.clone().doubted(), out),
+                Node::ShortCircuit(circuit) => self.touches(&circuit.right_side.nodes, &guard.clone().uncertain(), out),
                 Node::If(branch) => {
                     for (arm, holds) in [(&branch.then, true), (&branch.otherwise, false)] {
                         let guard = self.guarded(guard, branch.condition, holds);
@@ -76,10 +23,10 @@ impl Model<'_> {
                 }
                 Node::Try(guarded) => {
                     self.touches(&guarded.body.nodes, &Guard { rests_on_data: true, ..guard.clone() }, out);
-                    self.touches(&guarded.handler.nodes, &guard.clone().doubted(), out);
+                    self.touches(&guarded.handler.nodes, &guard.clone().uncertain(), out);
                 }
                 Node::Loop(inner) => {
-                    let mut within = guard.clone().doubted();
+                    let mut within = guard.clone().uncertain();
                     match &inner.kind {
                         LoopKind::While { test, .. } => self.touches(&test.nodes, &within, out),
                         &LoopKind::For { iterable, element, .. } => {
@@ -102,7 +49,7 @@ impl Model<'_> {
             Some(cases) => guard.and(&cases),
             // Some data will take the branch; but a test on the loop variables may be what keeps iterations apart.
             None if self.tests_data(condition, 0) => Guard { rests_on_data: true, ..guard },
-            None => guard.doubted(),
+            None => guard.uncertain(),
         })
     }
 

@@ -9,18 +9,8 @@ use library::catalogue::Builtin;
 use library::traits::Effect;
 use rustc_hash::FxHashSet;
 
-use super::model::Model;
+use super::model::{Model, Outside};
 use crate::budgets::MOST_FUNCTIONS;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Outside {
-    Output,
-    Random,
-    /// A `break` or `return`.
-    Exit,
-    /// Code that we cannot see into, or that has effects of its own.
-    Unseen,
-}
 
 impl Model<'_> {
     pub fn effect(&self, value: ValueId) -> Option<Outside> {

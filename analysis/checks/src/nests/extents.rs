@@ -5,8 +5,7 @@ use hir::body::{Loop, ValueId, VariableId};
 use infer::Context;
 use loops::{Affine, Effect, Node, Unknown};
 
-use super::model::Model;
-use super::values::Symbol;
+use super::model::{Model, Symbol, Touch};
 
 /// A store that cannot grow its array if, before the nest, each size is at least the bound on that subscript.
 pub struct Reach {
@@ -38,7 +37,7 @@ impl Model<'_> {
         }
     }
 
-    fn reach(&self, touch: &super::accesses::Touch, around: &[&loops::Loop]) -> Option<Reach> {
+    fn reach(&self, touch: &Touch, around: &[&loops::Loop]) -> Option<Reach> {
         let (variable, access) = (touch.variable?, &touch.access);
         let mut all = self.statements.iter().flat_map(|statement| &statement.touches);
         let is_replaced = all.any(|other| {

@@ -6,8 +6,7 @@ use loops::{Affine, Bound, Mode, Node, Schedule, Unknown};
 use syntax::TextRange;
 use syntax::ast::{self, AstNode};
 
-use super::model::{Model, Statement};
-use super::values::Symbol;
+use super::model::{Model, Statement, Symbol};
 
 const INDENT: &str = "    ";
 /// Holds the array whose columns the root runs over.

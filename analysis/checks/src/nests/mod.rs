@@ -1,10 +1,11 @@
 //! A function's `for` loops in; what each carries between iterations, and whether its directive is legal, out.
 //!
-//! `model` describes one loop and all that it holds to the `loops` crate, with `values` for what is affine, `accesses`
+//! `build` describes one loop and all that it holds to the `loops` crate, with `values` for what is affine, `accesses`
 //! for what is read and written and `effects` for the rest; `scratch` finds further private arrays.
 //! `wording` and `matlab` put the answers in the user's terms.
 
 mod accesses;
+mod build;
 mod effects;
 mod extents;
 mod matlab;

@@ -1,21 +1,10 @@
 //! Which values are affine in the loop variables and in what was computed before the loop.
 
-use facts::{Atom, Class, Classes, Dim, Sym};
+use facts::{Class, Classes, Dim, Sym};
 use hir::body::{BinaryOp, LoopKind, Number, Op, Storage, UnaryOp, ValueId};
 use loops::{Affine, Unknown};
-use smallvec::SmallVec;
 
-use super::model::Model;
-
-#[derive(PartialEq)]
-pub(super) enum Symbol {
-    /// A value, or the state of a variable.
-    Value(ValueId),
-    /// A term of inference's polynomials, through which values that it knows to be related stay so.
-    Product(SmallVec<[Atom; 1]>),
-    /// How many columns the loop runs over.
-    Columns,
-}
+use super::model::{Model, Symbol};
 
 /// The start, step and limit of a range, where each is affine or, for the step, constant.
 pub(super) type Span = (Option<Affine>, Option<i64>, Option<Affine>);

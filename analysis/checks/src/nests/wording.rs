@@ -7,9 +7,7 @@ use syntax::TextRange;
 use syntax::ast::{self, AstNode};
 
 use super::Carried;
-use super::accesses::Touch;
-use super::effects::Outside;
-use super::model::Model;
+use super::model::{Model, Outside, Touch};
 use crate::budgets::LONGEST_QUOTE;
 
 /// Why a directive or a `parfor` is wrong, or cannot be shown right.

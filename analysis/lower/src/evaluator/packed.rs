@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::Lowerer;
 use super::indexing::Step;
-use crate::budgets::LONGEST_LIST;
+use crate::budgets::{LONGEST_LIST, MOST_PICKED};
 use crate::outcome::Lowering;
 use crate::value::lists::{as_list, pick_one};
 use crate::value::tables::{
@@ -188,7 +188,8 @@ impl Lowerer<'_> {
             return Ok(self.index_packed(packed, subscripts)?.elements()[0].clone());
         }
         let picked = self.index_packed(packed, subscripts)?;
-        let Some(count) = self.size_along(&picked, 0, true)?.known().filter(|&count| count <= 64.0) else {
+        let Some(count) = self.size_along(&picked, 0, true)?.known().filter(|&count| count <= MOST_PICKED as f64)
+        else {
             return self.out.refuse_varying(
                 "the length of this comma-separated list is not known until the program runs",
                 "loop over the cells, or use `cell2mat`",

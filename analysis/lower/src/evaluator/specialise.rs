@@ -8,24 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::Lowerer;
 use super::calls::Invocation;
-use crate::budgets::{MOST_ROUNDS, SHALLOW_CALLS};
+use crate::budgets::{Cost, INLINING_BUDGET, MOST_ROUNDS, SHALLOW_CALLS, SMALL_CALLEE};
 use crate::code::unit::Unit;
 use crate::outcome::{Lowering, Stop};
 use crate::value::template::bundle;
 use crate::value::{Callee, Held, Number, Part, Value};
-
-/// Once a function has cost this much, the large callees that were inlined before are called. The instructions are about
-/// what fills a tile's memory; the steps bound the work on calls that fold away.
-const INLINING_BUDGET: Cost = Cost { instructions: 2_000, steps: 150_000 };
-
-/// A callee that cost no more than this is always inlined.
-const SMALL_CALLEE: Cost = Cost { instructions: 60, steps: 2_000 };
-
-#[derive(Clone, Copy)]
-struct Cost {
-    instructions: usize,
-    steps: usize,
-}
 
 /// How much of what is known about its arguments a function is specialised on.
 #[derive(Clone, Copy, PartialEq, Eq)]
