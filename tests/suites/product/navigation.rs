@@ -97,7 +97,7 @@ fn an_object_keeps_its_class_wherever_inference_can_follow_it() {
         ("list(2) = geo.Circle(1); for x = [list list], x.|area; end", circle),
         ("function f(s)\ns.part = geo.Circle(1); x = s.part; x.|area\nend", circle),
         ("function f(x)\nif nargin < 1, x = geo.Circle(1); end\nx.|area\nend", circle),
-        ("c = geo.Circle(1); load data; 1 +* 2; x = c; x.|area", circle),
+        ("c = geo.Circle(1); load data; 1 +* 2\nx = c; x.|area", circle),
         ("if false, x = geo.Circle(1); x.|area; end", circle),
         ("function f\nc = geo.Circle(1);\nfunction g\nx = c; x.|area\nend\nend", circle),
         ("x = Square(); if rand, x = geo.Circle(1); end, x.|area", shape),

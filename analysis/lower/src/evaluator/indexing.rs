@@ -50,11 +50,7 @@ impl Lowerer<'_> {
         for &id in ids {
             let (value, range) = (&self.frame.values[id.index()], self.frame.ranges.get(&id));
             let listed = value.as_number().zip(range).and_then(|(list, [start, step, _])| {
-                let count = list
-                    .shape
-                    .numel()
-                    .constant()
-                    .filter(|count| (2..=MOST_PICKED).contains(count))?;
+                let count = list.shape.numel().constant().filter(|count| (2..=MOST_PICKED).contains(count))?;
                 let (start, step) = (start.known()?, step.known()?);
                 let items = (0..count).map(|position| self.word.literal(start + position as f64 * step)).collect();
                 Some(Number { items: Some(items), ..list.clone() }.into())
