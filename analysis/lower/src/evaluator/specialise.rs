@@ -230,7 +230,8 @@ impl Lowerer<'_> {
 
     /// Applies a function of scalars to each element of `numbers`, which are its arguments.
     pub(super) fn map_over(&mut self, call: Invocation, numbers: &[Number]) -> Lowering<Vec<Value>> {
-        let shape = self.out.expanded_shape(&call.callee.name(self.db), numbers)?;
+        let written = self.outermost_built_in().unwrap_or_else(|| call.callee.name(self.db));
+        let shape = self.out.expanded_shape(&written, numbers)?;
         let element = |number: &Number| {
             let scalar = Value::from(number.with_parts(Shape::SCALAR, number.real.clone(), number.imaginary.clone()));
             if number.is_scalar() { scalar.template() } else { scalar.opened(&|_, part| (part.held, part.range)) }
