@@ -116,6 +116,7 @@ pub fn read(root: &Path) -> Result<Settings> {
     let analysis = base::Settings {
         dialect: if matches!(document.dialect, DialectName::Octave) { Dialect::Octave } else { Dialect::Matlab },
         paths: document.paths.iter().map(folder).collect::<Result<_>>()?,
+        matlab_path: base::MatlabPath::default(),
         levels: document.rules.iter().map(level).collect::<Result<_>>()?,
         encoding: document.encoding.map(Spanned::into_inner),
     };

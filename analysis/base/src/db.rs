@@ -40,8 +40,18 @@ pub struct Settings {
     pub encoding: Option<String>,
     /// Folders to search, first to last, before the rest of the index.
     pub paths: Vec<PathBuf>,
+    pub matlab_path: MatlabPath,
     /// Rules whose level is changed; `None` switches one off.
     pub levels: Vec<(Code, Option<Severity>)>,
+}
+
+/// MATLAB's search path, as a project file or `startup.m` sets it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MatlabPath {
+    /// First to last. Each stands for itself alone: `genpath` has been expanded.
+    pub folders: Vec<PathBuf>,
+    /// Every entry was understood, and there was at least one.
+    pub is_whole: bool,
 }
 
 /// Reads a file when a name first resolves to it.

@@ -9,7 +9,7 @@ mod spelling;
 
 pub use class::{Class, Classes};
 pub use code::{Code, Severity};
-pub use db::{Database, Db, Loader, Project, Settings, Source, SourceFile, parse};
+pub use db::{Database, Db, Loader, MatlabPath, Project, Settings, Source, SourceFile, parse};
 pub use file_index::{FileIndex, is_source};
 pub use spelling::near_spelling;
 
