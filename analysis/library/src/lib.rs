@@ -6,6 +6,7 @@
 pub mod catalogue;
 pub mod natives;
 pub mod options;
+pub mod products;
 pub mod traits;
 
 use std::sync::{LazyLock, OnceLock};

@@ -3,3 +3,4 @@ mod fixtures;
 mod incremental;
 mod oracle;
 mod preallocation;
+mod products;
