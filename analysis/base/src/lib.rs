@@ -10,7 +10,7 @@ mod spelling;
 pub use class::{Class, Classes};
 pub use code::{Code, Severity};
 pub use db::{Database, Db, Loader, MatlabPath, Project, Settings, Source, SourceFile, parse};
-pub use file_index::{FileIndex, is_source};
+pub use file_index::{FileIndex, is_source, is_special};
 pub use spelling::near_spelling;
 
 /// Runs `work` on a new stretch of stack if this one is nearly spent. Recursion that follows the user's code uses it.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+pub use base::is_special;
+
 /// The package that `folder` is.
 pub fn as_package(folder: &Path) -> Option<&str> {
     name(folder)?.strip_prefix('+')
@@ -23,11 +25,6 @@ pub fn class_folder(path: &Path) -> Option<(&Path, &str)> {
 
 pub fn is_private(folder: &Path) -> bool {
     name(folder) == Some("private")
-}
-
-/// Whether MATLAB looks into `folder` because its parent is on the path.
-pub fn is_special(folder: &Path) -> bool {
-    as_package(folder).or(as_class(folder)).is_some() || is_private(folder)
 }
 
 fn as_class(folder: &Path) -> Option<&str> {

@@ -8,4 +8,5 @@ pub mod classes;
 pub mod folders;
 pub mod items;
 pub mod resolve;
+pub mod stand_ins;
 pub mod variables;

@@ -3,9 +3,9 @@
 //! `in_scope` applies imports and the functions of the file, and `on_path` searches the folders and the built-ins.
 //! Neither reads another file. `resolve` does both, and opens what they find.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use base::{Db, Project, SourceFile, is_source};
+use base::{Db, Project, Settings, SourceFile, is_source};
 use library::catalogue::{self, Builtin};
 use smol_str::{SmolStr, format_smolstr};
 
@@ -95,9 +95,13 @@ fn local_function(db: &dyn Db, from: &FunctionId, name: &str) -> Option<Function
     let parents = outer.map(|key| Parent::Function(key.clone().into())).chain([Parent::File]);
     let key = parents.map(|parent| FunctionKey::new(name, parent)).find(|key| outline(db, from.file).defines(key))?;
     let (file, function) = (from.file, FunctionId::named(from.file, key));
-    // In a class folder the main function is a method, which only an object leads to. Elsewhere it goes by its file's
-    // name, so another name in its header hides nothing.
-    let is_hidden = || class_folder(file.path(db)).is_some() || name != file.stem(db) && is_on_path(db, file, name);
+    // In a class folder the main function is a method, which only an object leads to, and in a package only its full
+    // name does. Elsewhere it goes by its file's name, so another name in its header hides nothing.
+    let is_hidden = || {
+        class_folder(file.path(db)).is_some()
+            || !package_of(file.path(db)).is_empty() && !body(db, from).is_octave
+            || name != file.stem(db) && is_on_path(db, file, name)
+    };
     (main_function(db, file).as_ref() != Some(&function) || !is_hidden()).then_some(function)
 }
 
@@ -108,9 +112,12 @@ fn is_on_path(db: &dyn Db, from: SourceFile, name: &str) -> bool {
 /// What the full `name` leads to from the file at `from`.
 pub fn on_path<'db>(db: &'db dyn Db, project: Project, from: &Path, name: &str) -> OnPath<'db> {
     let files = first_on_path(db, project, from, name);
+    let is_off_path =
+        |file: &&Path| project.settings(db).matlab_path.is_whole && !is_surely_on_path(db, project, from, file);
     match catalogue::find(name) {
         // The package is there for MATLAB and Octave; we know its functions better than their text tells.
         Some(builtin) if name.starts_with("matile.") => OnPath::Builtin(builtin),
+        Some(builtin) if builtin.topic != "octave" && files.iter().any(is_off_path) => OnPath::Builtin(builtin),
         _ if !files.is_empty() => OnPath::Files(files),
         _ if package_folders(db, project, name).next().is_some() => OnPath::Package,
         builtin => builtin.map_or(OnPath::Nothing, OnPath::Builtin),
@@ -157,10 +164,10 @@ fn search_path(db: &dyn Db, file: SourceFile, name: SmolStr) -> Resolution {
 pub fn first_on_path<'db>(db: &'db dyn Db, project: Project, from: &Path, name: &str) -> Vec<&'db Path> {
     let parts: Vec<&str> = name.split('.').collect();
     let [packages @ .., stem] = &parts[..] else { return Vec::new() };
-    let listed = &project.settings(db).paths;
+    let settings = project.settings(db);
     let named = project.index(db).named(stem).iter();
-    let ranked: Vec<(usize, &Path)> =
-        named.filter_map(|path| Some((rank(listed, from, path, packages, stem)?, path.as_path()))).collect();
+    let ranked: Vec<(Rank, &Path)> =
+        named.filter_map(|path| Some((rank(settings, from, path, packages, stem)?, path.as_path()))).collect();
     let first = ranked.iter().map(|&(rank, _)| rank).min();
     ranked.into_iter().filter(|&(rank, _)| Some(rank) == first).map(|(_, path)| path).collect()
 }
@@ -177,13 +184,35 @@ pub fn is_ahead_of_methods(path: &Path, is_main_function: bool) -> bool {
     !is_main_function || path.parent().is_some_and(is_private) || !package_of(path).is_empty()
 }
 
-/// How early the search from the file at `from` meets `path`, or `None` if it never does.
-fn rank(paths: &[PathBuf], from: &Path, path: &Path, packages: &[&str], stem: &str) -> Option<usize> {
+/// Whether the search from the file at `from` meets the file at `path` without a guess about MATLAB's path.
+pub fn is_surely_on_path(db: &dyn Db, project: Project, from: &Path, path: &Path) -> bool {
+    let is_own = path.parent().is_some_and(is_private);
+    is_own || home(path).is_some_and(|folder| place(project.settings(db), from, folder) != Place::Elsewhere)
+}
+
+/// How early a search meets a file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Private,
+    Constructor(Place),
+    Function(Place),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Home,
+    Listed(usize),
+    OnMatlabPath(usize),
+    Elsewhere,
+}
+
+/// `None` if the search from the file at `from` never meets `path`.
+fn rank(settings: &Settings, from: &Path, path: &Path, packages: &[&str], stem: &str) -> Option<Rank> {
     let own_folder = from.parent()?;
     let mut folder = path.parent()?;
     if is_private(folder) {
         let is_visible = packages.is_empty() && (folder == own_folder || folder.parent() == Some(own_folder));
-        return is_visible.then_some(0);
+        return is_visible.then_some(Rank::Private);
     }
     let is_constructor = class_folder(path).is_some_and(|(_, class)| class == stem);
     if is_constructor {
@@ -192,13 +221,19 @@ fn rank(paths: &[PathBuf], from: &Path, path: &Path, packages: &[&str], stem: &s
     for package in packages.iter().rev() {
         folder = folder.parent().filter(|_| as_package(folder) == Some(package))?;
     }
-    if is_special(folder) {
-        return None;
-    }
-    let home = own_folder.ancestors().find(|ancestor| !is_special(ancestor));
-    let listed = || paths.iter().position(|listed| folder.starts_with(listed)).unwrap_or(paths.len());
-    let position = if Some(folder) == home { 0 } else { 1 + listed() };
-    Some(1 + position + if is_constructor { 0 } else { paths.len() + 2 })
+    let place = (!is_special(folder)).then(|| place(settings, from, folder))?;
+    Some(if is_constructor { Rank::Constructor(place) } else { Rank::Function(place) })
+}
+
+fn place(settings: &Settings, from: &Path, folder: &Path) -> Place {
+    let listed = || settings.paths.iter().position(|listed| folder.starts_with(listed)).map(Place::Listed);
+    let added = || settings.matlab_path.folders.iter().position(|added| added == folder).map(Place::OnMatlabPath);
+    if home(from) == Some(folder) { Place::Home } else { listed().or_else(added).unwrap_or(Place::Elsewhere) }
+}
+
+/// The folder that must be on the path for the file at `path` to be found.
+fn home(path: &Path) -> Option<&Path> {
+    path.ancestors().skip(1).find(|folder| !is_special(folder))
 }
 
 fn open(db: &dyn Db, from: SourceFile, path: &Path) -> Resolution {

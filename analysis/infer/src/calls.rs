@@ -2,20 +2,17 @@
 
 use base::Code;
 use facts::rules::{self, Fault};
-use facts::{Atom, AtomKind, Class, Fact, Handle, Sym, Value};
+use facts::{Atom, AtomKind, Classes, Fact, Handle};
 use hir::body::{Body, BodyKind, Call, Op, Selector, ValueId, body};
 use hir::items::{FunctionId, Owner};
 use hir::resolve::{Resolution, is_method_somewhere, resolve};
+use hir::stand_ins::{is_overloaded_for, may_be_replaced};
 use library::catalogue::Builtin;
 
-use super::context::Passing;
 use super::likely::{is_found_first, object, unless_overloaded};
 use super::operations::Operands;
-use super::state::{CallCounts, Interpreter};
-use super::{CalleeKind, Context, ContextData, ContextKey, Problem, Purpose, Results, summary};
-use crate::budgets::{
-    DEEPEST_CONTEXT, HUGE_FILE_BYTES, LARGE_FILE_BYTES, LARGEST_FOLLOWED_RECURSION, MOST_COUNTED_CALLS,
-};
+use super::state::Interpreter;
+use super::{CalleeKind, ContextKey, Problem, Results, summary};
 
 /// A call's outputs, as far as they are known, or `None` if it never returns.
 pub(super) type Outcome = Option<Vec<Fact>>;
@@ -44,16 +41,6 @@ fn parameters(db: &dyn base::Db, file: base::SourceFile, owner: Owner, lambda: u
     )
 }
 
-/// How much of a check's reach it takes to follow a call into `file`.
-#[salsa::tracked(returns(copy))]
-fn reach_needed(db: &dyn base::Db, file: base::SourceFile) -> u8 {
-    match file.text(db).len() {
-        0..LARGE_FILE_BYTES => 1,
-        LARGE_FILE_BYTES..HUGE_FILE_BYTES => 2,
-        _ => u8::MAX,
-    }
-}
-
 /// For a call that is too far away to follow.
 #[salsa::tracked(returns(copy))]
 fn may_reach_caller(db: &dyn base::Db, file: base::SourceFile) -> bool {
@@ -64,23 +51,38 @@ impl<'a> Interpreter<'a> {
     pub fn resolve(&mut self, name: &'a str) -> Resolution {
         // In MATLAB, a variable named `rows` or `e` has no function behind it.
         let is_variable = || !self.body.is_octave && self.body.variables.iter().any(|variable| variable.name == name);
+        // The compiler takes Octave's names in any file. `print_usage` ends in an error even where it is not defined.
+        let is_foreign = || self.is_check() && !self.body.is_octave && name != "print_usage";
         let look_up = || match resolve(self.db, &self.context.function, name) {
-            Resolution::Builtin(builtin) if builtin.topic == "octave" && is_variable() => Resolution::NotFound,
+            Resolution::Builtin(builtin) if builtin.topic == "octave" && (is_foreign() || is_variable()) => {
+                Resolution::NotFound
+            }
             found => found,
         };
-        self.resolved.entry(name).or_insert_with(look_up).clone()
+        if let Some(found) = self.resolved.get(name) {
+            return found.clone();
+        }
+        let found = look_up();
+        self.resolved.insert(name, found.clone());
+        found
     }
 
     pub fn call(&mut self, value: ValueId, call: &'a Call) -> bool {
         let (operands, outputs) = (self.operands(&call.arguments), self.outputs_wanted(value, call.outputs));
         let may_be_variable = self.path.havoc != ValueId::UNSET && call.outputs > 0;
+        let is_open = may_be_variable
+            || call.is_bare && (self.path.havoc != ValueId::UNSET || self.body.kind == BodyKind::Script);
+        let may_hide = |builtin: &Builtin| is_open && operands.facts.len() < builtin.arity.least_inputs;
         let outcome = match self.resolve(&call.name) {
             _ if may_be_variable && call.variable.is_some() => UNKNOWN,
             Resolution::Function(_) | Resolution::Builtin(_) if self.spreads_outputs(value) => UNKNOWN,
-            // `load` or a script may have made a variable of this name, as `istable` or `type`.
-            Resolution::Builtin(builtin) if may_be_variable && call.is_bare && builtin.arity.least_inputs > 0 => {
+            // `load` or a script's caller may have made a variable of this name, as `type` or `beta`.
+            Resolution::Builtin(builtin) if may_hide(builtin) => UNKNOWN,
+            Resolution::NotFound | Resolution::Opaque | Resolution::Class(_) if self.declares_variables(call) => {
+                self.havoc(value);
                 UNKNOWN
             }
+            Resolution::Function(_) if may_be_variable && call.is_bare && self.is_check() => UNKNOWN,
             Resolution::NotFound if self.body.tested_names.contains(&call.name) || may_be_variable => UNKNOWN,
             Resolution::NotFound if call.variable.is_some() => {
                 self.report(value, Problem::Unassigned);
@@ -98,13 +100,38 @@ impl<'a> Interpreter<'a> {
                     self.body.ops.get(value.index() + 1),
                     Some(Op::Index { selector: Selector::Field(_), .. })
                 );
-                if may_be_script || call.is_bare && call.variable.is_some() && has_field {
+                if may_be_script && found == Resolution::NotFound {
+                    self.unknown_statement(value);
+                } else if may_be_script || call.is_bare && call.variable.is_some() && has_field {
                     self.havoc(value);
                 }
                 self.invoke(value, &call.name, found, &operands, outputs)
             }
         };
         self.finish_call(value, outcome)
+    }
+
+    /// Whether a command that we cannot see into names variables, as `syms x y` does.
+    fn declares_variables(&self, call: &Call) -> bool {
+        let is_variable = |&word: &ValueId| {
+            let name = self.fact(word).text().and_then(|text| text.split('(').next());
+            self.body.variables.iter().any(|variable| Some(&*variable.name) == name)
+        };
+        let are_words = || call.arguments.iter().all(|&word| matches!(self.body.op(word), Op::Chars(_)));
+        call.outputs == 0 && (call.name == "syms" || are_words() && call.arguments.iter().any(is_variable))
+    }
+
+    /// Whether a folder such as `@cell` may take a call of `name` with these arguments.
+    pub fn is_overloaded<'f>(&self, name: &str, arguments: impl IntoIterator<Item = &'f Fact>) -> bool {
+        let classes = || arguments.into_iter().fold(Classes::NONE, |all, argument| all | argument.classes);
+        self.has_overloads && is_overloaded_for(self.db, self.context.function.file, name, classes())
+    }
+
+    /// Whether no error may rest on the text of `file`, where a name leads to it.
+    fn is_doubtful(&self, file: base::SourceFile) -> bool {
+        let own = self.context.function.file;
+        let is_tested = || self.body.tested_names.iter().any(|name| name == file.stem(self.db));
+        file != own && self.is_check() && (is_tested() || may_be_replaced(self.db, own, file))
     }
 
     /// The call that an anonymous function consists of is asked for as many outputs as that function is.
@@ -152,8 +179,11 @@ impl<'a> Interpreter<'a> {
         {
             return Some(outputs);
         }
-        let has_object = operands.facts.iter().any(|fact| fact.may_be(Class::Object));
-        let may_be_method = |this: &Self| has_object && is_method_somewhere(this.db, this.context.function.file, name);
+        let is_overloaded = self.likely.is_none() && self.is_overloaded(name, &operands.facts);
+        let may_be_method = |this: &Self| {
+            is_overloaded
+                || operands.may_have_object() && is_method_somewhere(this.db, this.context.function.file, name)
+        };
         match found {
             Resolution::Function(function) if function.owner == Owner::Script => self.havoc(value),
             Resolution::Function(function)
@@ -161,8 +191,11 @@ impl<'a> Interpreter<'a> {
             {
                 return self.call_function(value, &function, &[], operands, outputs);
             }
-            Resolution::Builtin(builtin) => return self.call_builtin(value, builtin, operands, outputs),
-            Resolution::Class(class) if !name.contains('.') => {
+            Resolution::Builtin(builtin) if !is_overloaded => {
+                return self.call_builtin(value, builtin, operands, outputs);
+            }
+            Resolution::Class(class) if outputs == 0 && may_reach_caller(self.db, class) => self.havoc(value),
+            Resolution::Class(class) if !name.contains('.') && !self.is_doubtful(class) => {
                 self.let_escape(value, &operands.facts);
                 return Some(vec![object(self.db, class)]);
             }
@@ -187,7 +220,7 @@ impl<'a> Interpreter<'a> {
             most_outputs: arity.most_outputs,
         };
         // A method of any class may take other arguments, and so may Octave's version.
-        let is_ours = !self.body.is_octave && !operands.facts.iter().any(|fact| fact.may_be(Class::Object));
+        let is_ours = !self.body.is_octave && !operands.may_have_object();
         if is_ours && !self.check_counts(value, builtin.name, parameters, operands, outputs) {
             return UNKNOWN;
         }
@@ -256,6 +289,9 @@ impl<'a> Interpreter<'a> {
         if let Some(likely) = self.likely {
             return Some(if outputs == 0 { Vec::new() } else { likely.outputs(function) });
         }
+        if function.lambda == 0 && self.is_doubtful(function.file) {
+            return self.pass_over(value, function, operands);
+        }
         let (parameters, last_input) = parameters(self.db, function.file, function.owner.clone(), function.lambda);
         let name = if function.lambda == 0 { function.name(self.db) } else { "@(...)" };
         if !self.check_counts(value, name, parameters, operands, outputs) {
@@ -264,13 +300,13 @@ impl<'a> Interpreter<'a> {
         if operands.facts.iter().any(|fact| !fact.has_value()) && self.awaits_statics() {
             return Some(vec![Fact::NOTHING; outputs.max(1).into()]);
         }
-        let inputs = operands.is_complete.then_some(operands.facts.as_slice());
+        // In `f(s.x)` a struct array may supply the inputs that seem to be missing.
+        let may_supply_more = self.is_check()
+            && operands.facts.len() < last_input.index()
+            && operands.sources.iter().any(|&source| self.may_be_field_list(source));
+        let inputs = (operands.is_complete && !may_supply_more).then_some(operands.facts.as_slice());
         let Some((context, passed)) = self.context_for(value, function, inputs, captures, Some(outputs)) else {
-            if may_reach_caller(self.db, function.file) {
-                self.havoc(value);
-            }
-            self.let_escape(value, &operands.facts);
-            return UNKNOWN;
+            return self.pass_over(value, function, operands);
         };
         let summary = summary(self.db, ContextKey::new(self.db, context.clone()));
         self.note_callee(value, context, CalleeKind::Called);
@@ -281,7 +317,9 @@ impl<'a> Interpreter<'a> {
             self.report_fault(value, Fault::new(Code::ArgumentCount, message), &[]);
             return UNKNOWN;
         }
-        if summary.reaches_caller {
+        self.out.summary.reaches_base |= summary.reaches_base;
+        // What a script does to its caller's variables, it does to its own.
+        if summary.reaches_caller || summary.reaches_base && self.body.kind == BodyKind::Script {
             self.havoc(value);
         }
         let argument = |input: ValueId| inputs?.get(input.index().checked_sub(1)?).filter(|_| input <= last_input);
@@ -308,124 +346,21 @@ impl<'a> Interpreter<'a> {
         )
     }
 
-    /// The callee's context and what its passed symbols stand for, or `None` if it is too far away to follow.
-    fn context_for(
-        &mut self,
-        site: ValueId,
-        function: &FunctionId,
-        inputs: Option<&[Fact]>,
-        captures: &[Fact],
-        outputs: Option<u16>,
-    ) -> Option<(Context, Vec<(Sym, Sym)>)> {
-        let own = self.context;
-        let is_far = function.file != own.function.file;
-        let purpose = match own.purpose {
-            Purpose::Check { reach } if is_far => {
-                Purpose::Check { reach: reach.checked_sub(reach_needed(self.db, function.file))? }
-            }
-            ref same => same.clone(),
-        };
-        let is_recursive = *function == own.function;
-        let mut depth = if is_recursive { own.depth } else { (own.depth + self.call_cost(site)).min(DEEPEST_CONTEXT) };
-        if let Purpose::Check { reach } = purpose {
-            // Little can be certain of a call with an unknown argument, so all such calls from afar share a context.
-            let is_vague =
-                inputs.is_none_or(|inputs| inputs.iter().any(|input| input.is_vague() && !input.is(Class::Object)));
-            // A function that is analysed for any caller has been analysed for itself as well.
-            if is_recursive && own.inputs.is_none() && own.function.lambda == 0 {
-                return None;
-            }
-            if depth == DEEPEST_CONTEXT
-                || is_far && is_vague
-                || is_recursive && self.body.ops.len() > LARGEST_FOLLOWED_RECURSION
-            {
-                let purpose = if is_far { Purpose::Check { reach: 0 } } else { purpose };
-                let data = ContextData {
-                    function: function.clone(),
-                    inputs: None,
-                    captures: Vec::new(),
-                    outputs: None,
-                    depth: DEEPEST_CONTEXT,
-                    purpose,
-                    is_optimistic: false,
-                };
-                return Some((data.into(), Vec::new()));
-            }
-            depth = if is_far { depth.max(8 - 2 * reach) } else { depth };
+    fn may_be_field_list(&mut self, argument: ValueId) -> bool {
+        let body = self.body;
+        self.out.results(argument) == Some(&Results::ProbablyOne)
+            && body
+                .struct_read_by(argument)
+                .is_some_and(|state| !self.single_structs.get_or_insert_with(|| body.single_structs()).contains(&state))
+    }
+
+    /// For a call that is not followed.
+    fn pass_over(&mut self, value: ValueId, function: &FunctionId, operands: &Operands) -> Outcome {
+        if may_reach_caller(self.db, function.file) {
+            self.havoc(value);
         }
-        let mut passing = Passing::new(&self.assumed, depth);
-        // Widening against our own inputs makes a chain of recursive contexts end in one that calls itself.
-        let earlier =
-            own.inputs.as_deref().filter(|earlier| is_recursive && Some(earlier.len()) == inputs.map(<[_]>::len));
-        let mut pass = |facts: &[Fact], earlier: Option<&[Fact]>| -> Vec<Fact> {
-            let widened = |(position, fact): (usize, &Fact)| match earlier.and_then(|earlier| earlier.get(position)) {
-                Some(earlier) => passing.pass(&earlier.widen(fact)),
-                None if fact.has_value() => passing.pass(fact),
-                None => Fact::unknown(),
-            };
-            facts.iter().enumerate().map(widened).collect()
-        };
-        let is_unbounded = is_recursive && earlier.is_none();
-        let inputs =
-            inputs.filter(|_| !is_unbounded || own.depth < DEEPEST_CONTEXT).map(|inputs| pass(inputs, earlier));
-        let captures = pass(captures, Some(own.captures.as_slice()).filter(|_| is_recursive));
-        let depth = if is_unbounded { (depth + 4).min(DEEPEST_CONTEXT) } else { depth };
-        Some((
-            ContextData { function: function.clone(), inputs, captures, outputs, depth, purpose, is_optimistic: false }
-                .into(),
-            passing.passed,
-        ))
-    }
-
-    /// How much deeper the callee at `site` lies. The more calls there are beside it, the more contexts each would
-    /// multiply. A compiler needs its constants, so it counts only calls to the same function.
-    fn call_cost(&mut self, site: ValueId) -> u8 {
-        let counts = self.call_counts.take().unwrap_or_else(|| self.count_calls());
-        let counts = self.call_counts.insert(counts);
-        let (count, repeats) = match (&self.context.purpose, self.body.op(site)) {
-            (Purpose::Compile(_), Op::Call(call)) => (counts.by_name.get(call.name.as_str()).copied(), false),
-            (Purpose::Compile(_), _) => return 1,
-            _ => (Some(counts.in_all), !self.loops.is_empty()),
-        };
-        1 + count.map_or(0, |count| count.clamp(1, MOST_COUNTED_CALLS).ilog2() as u8) + u8::from(repeats)
-    }
-
-    fn count_calls(&mut self) -> CallCounts<'a> {
-        let mut counts = CallCounts::default();
-        for op in &self.body.ops {
-            if let Op::Call(call) = op
-                && matches!(self.resolve(&call.name), Resolution::Function(_))
-            {
-                *counts.by_name.entry(&call.name).or_default() += 1;
-                counts.in_all += 1;
-            }
-        }
-        counts
-    }
-
-    /// Notes that code which we cannot see may call the handles among `facts`.
-    pub fn let_escape(&mut self, site: ValueId, facts: &[Fact]) {
-        for fact in facts {
-            match &fact.value {
-                Value::Handle(handle) => self.note_handle(site, handle, CalleeKind::Escaped),
-                Value::Cells(cells) => self.let_escape(site, cells),
-                _ => {}
-            }
-        }
-    }
-
-    pub fn note_handle(&mut self, site: ValueId, handle: &Handle, kind: CalleeKind) {
-        let context = match handle {
-            _ if self.likely.is_some() => None,
-            Handle::Lambda { function, captures } => {
-                self.context_for(site, function, None, captures, None).map(|(context, _)| context)
-            }
-            Handle::Named { name, from } => match resolve(self.db, from, name) {
-                Resolution::Function(function) if function.file == from.file => Some(Context::generic(function)),
-                _ => None,
-            },
-        };
-        context.into_iter().for_each(|context| self.note_callee(site, context, kind));
+        self.let_escape(value, &operands.facts);
+        UNKNOWN
     }
 
     pub fn is_function(&self) -> bool {

@@ -83,7 +83,7 @@ pub fn workable_forms(db: &dyn Db, function: &FunctionId, position: usize) -> Ve
 /// numbers has none.
 pub fn typical_context(db: &dyn Db, function: &FunctionId) -> (Context, Vec<Option<Form>>) {
     let body = body(db, function);
-    let generic = Context::generic(function.clone());
+    let generic = Context::generic(function.clone()).skipping_unknown_statements(true);
     let mut inputs = vec![anything(); body.signature.inputs];
     let mut forms = Vec::new();
     for position in 0..inputs.len() {

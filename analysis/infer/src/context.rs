@@ -29,6 +29,8 @@ pub struct ContextData {
     pub purpose: Purpose,
     /// Takes it that no range has a NaN for an end. Its facts can then only guide, as in how much room to reserve.
     pub is_optimistic: bool,
+    /// Takes it that a half-typed statement or an unknown name assigns only its own targets. Its facts are only likely.
+    pub skips_unknown_statements: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +79,7 @@ impl Context {
             depth: 0,
             purpose,
             is_optimistic: false,
+            skips_unknown_statements: false,
         }
         .into()
     }
@@ -87,6 +90,13 @@ impl Context {
 
     pub fn optimistic(&self) -> Self {
         ContextData { is_optimistic: true, ..ContextData::clone(self) }.into()
+    }
+
+    pub(crate) fn skipping_unknown_statements(self, skips_unknown_statements: bool) -> Self {
+        if self.skips_unknown_statements == skips_unknown_statements {
+            return self;
+        }
+        ContextData { skips_unknown_statements, ..ContextData::clone(&self) }.into()
     }
 
     pub fn with_inputs(&self, inputs: Vec<Fact>) -> Self {

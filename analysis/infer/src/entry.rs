@@ -54,6 +54,7 @@ pub fn compile_context(db: &dyn Db, function: &FunctionId, inputs: Vec<Fact>) ->
             depth: 0,
             purpose,
             is_optimistic: false,
+            skips_unknown_statements: false,
         });
         let next = statics_assigned(db, &entry, statics.clone());
         if next == statics {
@@ -116,6 +117,24 @@ fn statics_assigned(db: &dyn Db, entry: &Context, mut statics: Statics) -> Stati
 /// The main function and any with sample arguments are entries. So is each function that these never lead to.
 #[salsa::tracked(no_eq)]
 pub fn contexts_of(db: &dyn Db, file: SourceFile) -> Vec<Reached> {
+    walk(db, file, false)
+}
+
+/// The contexts whose facts the editor shows. They outlast a statement that is being typed, so they are only likely.
+pub fn shown_contexts_of(db: &dyn Db, file: SourceFile) -> &[Reached] {
+    skipping_contexts_of(db, file).as_deref().unwrap_or_else(|| contexts_of(db, file))
+}
+
+/// `None` if there is no statement to skip.
+#[salsa::tracked(no_eq)]
+fn skipping_contexts_of(db: &dyn Db, file: SourceFile) -> Option<Vec<Reached>> {
+    let has_one = |reached: &Reached| infer(db, &reached.context).unknown_statement.is_some();
+    contexts_of(db, file).iter().any(has_one).then(|| walk(db, file, true))
+}
+
+fn walk(db: &dyn Db, file: SourceFile, skips_unknown_statements: bool) -> Vec<Reached> {
+    let entry_context =
+        |function: &FunctionId| entry_context(db, function).skipping_unknown_statements(skips_unknown_statements);
     let mut walk = Walk {
         db,
         file,
@@ -134,11 +153,11 @@ pub fn contexts_of(db: &dyn Db, file: SourceFile) -> Vec<Reached> {
         .into_iter()
         .chain(functions.iter().filter(|function| is_root(function) || function.is_in_class()))
     {
-        walk.start(entry_context(db, function));
+        walk.start(entry_context(function));
     }
     for function in &functions {
         if !walk.met.contains(function) {
-            walk.start(entry_context(db, function));
+            walk.start(entry_context(function));
         }
     }
     walk.list

@@ -1,11 +1,11 @@
 //! Blocks, branches and `try`.
 
-use facts::{Class, Classes, Fact, Shape, Value};
-use hir::body::{Block, BodyKind, Exit, If, Node, Op, ShortCircuit, Try, ValueId};
+use facts::{Class, Fact, Range, Shape, Value};
+use hir::body::{Block, BodyKind, Exit, If, Node, Op, Selector, ShortCircuit, Try, ValueId};
 
 use super::state::{Interpreter, Path, Refinements, forget_from};
 use super::trends::keep_offsets;
-use super::{Problem, Results};
+use super::{Finding, Problem, Results};
 
 /// One way through a region, if control comes out at its end.
 struct Outcome {
@@ -19,7 +19,7 @@ impl Interpreter<'_> {
     pub fn block<'b>(&mut self, block: &'b Block) -> Option<&'b [ValueId]> {
         for node in &block.nodes {
             let goes_on = match node {
-                Node::Value(value) => self.operation(*value),
+                Node::Value(value) => self.operation(*value) && !self.goes_to_catch(*value),
                 Node::If(branch) => base::with_stack(|| self.branch(branch)),
                 Node::ShortCircuit(junction) => base::with_stack(|| self.short_circuit(junction)),
                 Node::Loop(repeated) => base::with_stack(|| self.repeat(repeated)),
@@ -37,6 +37,18 @@ impl Interpreter<'_> {
             Exit::Unreachable => {}
         }
         None
+    }
+
+    /// Whether `value` has just read a missing input or field inside `try`, which is a way to supply a default.
+    fn goes_to_catch(&self, value: ValueId) -> bool {
+        let is_missing = |finding: &Finding| match (&finding.problem, self.body.op(value)) {
+            (Problem::Unassigned, &Op::Read(variable, _)) => self.is_input(variable),
+            (Problem::Fault(..), Op::Index { selector, .. }) => matches!(selector, Selector::Field(_)),
+            _ => false,
+        };
+        self.path.in_try
+            && self.is_check()
+            && self.out.findings.last().is_some_and(|it| it.value == value && is_missing(it))
     }
 
     /// What each of `merges` gets from `states`.
@@ -159,7 +171,8 @@ impl Interpreter<'_> {
         let second = if returns { self.fact(right).clone() } else { Fact::truth(Some(!is_and)) };
         let operands = [(left, &first), (right, &second)];
         let result = if elementwise && !(first.is_scalar() && second.is_scalar()) {
-            Fact::of(Classes::of(Class::Logical), Shape::any())
+            let is_false = is_and && second.is_scalar() && second.is_true() == Some(false);
+            Fact::real(Class::Logical, Shape::any(), Range::truth(is_false.then_some(false)))
         } else {
             self.apply(junction.result, &operands, |env| facts::rules::check_truth_values(env, [&first, &second]));
             Fact::truth(
@@ -187,6 +200,14 @@ impl Interpreter<'_> {
             }
         });
         self.join_arms([attempt, recovery], &guarded.merges, before, jumps)
+    }
+
+    /// Notes a statement that is half typed, or a name that leads nowhere and may be a script.
+    pub fn unknown_statement(&mut self, value: ValueId) {
+        self.out.unknown_statement.get_or_insert(value);
+        if !self.context.skips_unknown_statements {
+            self.havoc(value);
+        }
     }
 
     /// Notes that code which we cannot see has run at `value`.

@@ -61,15 +61,16 @@ impl Interpreter<'_> {
                 Some(UNKNOWN)
             }
             (
-                "eval" | "evalc" | "load" | "run" | "source" | "keyboard" | "syms" | "uiopen" | "uiload" | "clear"
-                | "clearvars",
+                "eval" | "evalc" | "load" | "run" | "source" | "keyboard" | "uiopen" | "uiload" | "clear" | "clearvars",
                 _,
             ) => {
                 self.havoc(value);
                 Some(UNKNOWN)
             }
             ("assignin" | "evalin", _) => {
-                self.out.summary.reaches_caller |= arguments.first().and_then(Fact::text) != Some("base");
+                let workspace = arguments.first().and_then(Fact::text);
+                self.out.summary.reaches_caller |= workspace != Some("base");
+                self.out.summary.reaches_base |= workspace != Some("caller");
                 if !self.is_function() {
                     self.havoc(value);
                 }
@@ -87,9 +88,10 @@ impl Interpreter<'_> {
             ("bsxfun", [function, a, b]) if !a.may_be(Class::Object) && !b.may_be(Class::Object) => {
                 let shape =
                     self.apply(value, &operands.labelled()[1..], |env| rules::expanded(env, "bsxfun", a, b))??;
-                let spread = vec![a.rearranged(shape.clone()), b.rearranged(shape.clone())];
-                let results = self.call_given(value, function, spread, &operands.sources[1..], 1)??;
-                one(results.first()?.rearranged(shape))
+                // MATLAB hands the function a column or a scalar of each at a time, in a way that it does not promise.
+                let spread = vec![a.rearranged(Shape::SCALAR), b.rearranged(Shape::SCALAR)];
+                let results = self.call_given(value, function, spread, &operands.sources[1..], 1);
+                one(results??.first()?.map_symbols(&mut |_| None).rearranged(shape))
             }
             _ => None,
         }

@@ -1,10 +1,11 @@
 //! A body and the facts of its inputs in; the fact of every value out.
 //!
 //! This is abstract interpretation over the body's regions. `flow` follows branches and `refine` learns from their
-//! conditions; `loops` finds a fixed point and `trends` sharpens it; `calls` analyses each callee in a `context`.
-//! `likely` adds what is known of objects.
+//! conditions; `loops` finds a fixed point and `trends` sharpens it; `calls` and `callees` analyse each callee in a
+//! `context`. `likely` adds what is known of objects.
 
 mod budgets;
+mod callees;
 mod calls;
 pub mod configurations;
 mod context;
@@ -25,7 +26,7 @@ mod with_loops;
 
 use base::Db;
 pub use context::{Context, ContextData, Purpose, Statics};
-pub use entry::{Reached, compile_context, contexts_of, entry_context, fits, sample_inputs};
+pub use entry::{Reached, compile_context, contexts_of, entry_context, fits, sample_inputs, shown_contexts_of};
 pub use facts::rules::Fault;
 use facts::rules::Results;
 use facts::{Dim, Fact, Names, Sym};
@@ -52,6 +53,8 @@ pub struct Inference {
     pub needs: Vec<(Sym, Sym)>,
     /// Code that we cannot see may read or write its variables.
     pub is_exposed: bool,
+    /// The first statement that is half typed, or is a name that leads nowhere.
+    pub unknown_statement: Option<ValueId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -79,6 +82,7 @@ pub enum CalleeKind {
 pub struct Guards {
     /// Some condition that we could not decide may lead around it.
     pub is_conditional: bool,
+    /// It is inside `try`, or in a handle that a test may expect to fail.
     pub in_try: bool,
 }
 
@@ -113,6 +117,8 @@ pub struct Summary {
     pub outputs: Option<Vec<Fact>>,
     /// It may assign its caller's variables.
     pub reaches_caller: bool,
+    /// It may assign variables of the base workspace, where a script may be running.
+    pub reaches_base: bool,
 }
 
 #[salsa::interned]
@@ -156,7 +162,11 @@ fn widen_summary<'db>(
         (Some(last), Some(next)) => Some(last.iter().zip(&next).map(widen).collect()),
         (last, next) => next.or_else(|| last.clone()),
     };
-    Summary { outputs, reaches_caller: last.reaches_caller || next.reaches_caller }
+    Summary {
+        outputs,
+        reaches_caller: last.reaches_caller || next.reaches_caller,
+        reaches_base: last.reaches_base || next.reaches_base,
+    }
 }
 
 impl Inference {

@@ -23,6 +23,10 @@ pub(super) struct Operands {
 }
 
 impl Operands {
+    pub fn may_have_object(&self) -> bool {
+        !self.is_complete || self.facts.iter().any(|fact| fact.may_be(Class::Object))
+    }
+
     pub fn labelled(&self) -> Vec<(ValueId, &Fact)> {
         self.sources.iter().copied().zip(&self.facts).collect()
     }
@@ -70,6 +74,7 @@ impl Interpreter<'_> {
             Op::String(text) => Some(Fact::of(Class::String, Shape::SCALAR).with_value(Value::Text(text.clone()))),
             Op::Colon => Some(Fact::chars(":")),
             &Op::End { base, position, count } => self.end(value, base, position.into(), count.into()),
+            Op::Unary(..) | Op::Binary(..) if self.is_overloaded_operator(value) => None,
             &Op::Unary(op, operand) => {
                 self.with_operands(value, [operand], |env, [operand]| rules::unary(env, op, operand))
             }
@@ -107,6 +112,11 @@ impl Interpreter<'_> {
     /// While a program's shared variables are being found, one may have no fact yet, and nor has what is made of it.
     pub fn awaits_statics(&self) -> bool {
         self.body.in_nest && matches!(self.context.purpose, super::Purpose::Compile(_))
+    }
+
+    fn is_overloaded_operator(&self, value: ValueId) -> bool {
+        let name = self.has_overloads.then(|| self.body.op(value).function_name()).flatten();
+        name.is_some_and(|name| self.is_overloaded(name, self.body.sources(value).into_iter().map(|it| self.fact(it))))
     }
 
     fn with_operands<const N: usize>(
@@ -164,7 +174,7 @@ impl Interpreter<'_> {
         Some(Fact { may_be_unset: false, ..fact })
     }
 
-    fn is_input(&self, variable: VariableId) -> bool {
+    pub fn is_input(&self, variable: VariableId) -> bool {
         self.body.inputs.iter().any(|&input| self.body.variable_of(input) == Some(variable))
     }
 
@@ -356,7 +366,8 @@ impl Interpreter<'_> {
 
     fn opaque(&mut self, value: ValueId, construct: Construct) -> Option<Fact> {
         match construct {
-            Construct::SyntaxError | Construct::Spmd => self.havoc(value),
+            Construct::SyntaxError => self.unknown_statement(value),
+            Construct::Spmd => self.havoc(value),
             Construct::Options => {
                 return Some(Fact::from_fields(Fields { list: <_>::default(), is_open: true }, Shape::SCALAR));
             }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use syntax::TextRange;
 
-use crate::{CalleeKind, Context, contexts_of, infer};
+use crate::{CalleeKind, Context, Reached, contexts_of, infer};
 
 /// A variable after one assignment.
 pub struct Assigned {
@@ -22,8 +22,12 @@ pub struct Assigned {
 
 /// The contexts of each function of `file`, in the order in which they are reached.
 pub fn contexts_by_function(db: &dyn Db, file: SourceFile) -> FxHashMap<&FunctionId, Vec<&Context>> {
+    by_function(contexts_of(db, file))
+}
+
+fn by_function(contexts: &[Reached]) -> FxHashMap<&FunctionId, Vec<&Context>> {
     let mut grouped: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for reached in contexts_of(db, file).iter().filter(|reached| reached.kind != CalleeKind::Probed) {
+    for reached in contexts.iter().filter(|reached| reached.kind != CalleeKind::Probed) {
         grouped.entry(&reached.context.function).or_default().push(&reached.context);
     }
     grouped
@@ -31,8 +35,13 @@ pub fn contexts_by_function(db: &dyn Db, file: SourceFile) -> FxHashMap<&Functio
 
 /// Every assignment that may run, in the order of the text.
 pub fn assignments(db: &dyn Db, file: SourceFile) -> Vec<Assigned> {
+    assignments_in(db, contexts_of(db, file))
+}
+
+/// The same for these contexts of a file.
+pub fn assignments_in(db: &dyn Db, contexts: &[Reached]) -> Vec<Assigned> {
     let mut all = Vec::new();
-    for (function, contexts) in contexts_by_function(db, file) {
+    for (function, contexts) in by_function(contexts) {
         let (body, map) = (body(db, function), source_map(db, function));
         let inferences: Vec<_> = contexts.iter().map(|context| infer(db, context)).collect();
         for (value, op) in body.values() {

@@ -1,12 +1,13 @@
 //! The interpreter's state: the facts so far, and what is known on the path to the current point.
 
-use base::{Db, SourceFile};
+use base::{Code, Db, SourceFile};
 use facts::rules::{Env, Fault};
 use facts::{Assumptions, AtomKind, Class, Classes, Dim, Fact, Item, Names, Range, Shape, Sym, Value};
 use hir::body::{Body, BodyKind, Op, Storage, ValueId, VariableId, body};
 use hir::classes::{OwnObject, own_object};
 use hir::items::{FileKind, outline};
 use hir::resolve::Resolution;
+use hir::stand_ins::has_overloads;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::iteration::{OpenLoop, join_all};
@@ -22,6 +23,8 @@ pub(super) struct Interpreter<'a> {
     pub likely: Option<Likely<'a>>,
     /// For likely facts of a constructor or method: its class, and where it has its object.
     own_object: Option<(SourceFile, OwnObject)>,
+    /// The project has a folder such as `@cell`.
+    pub has_overloads: bool,
     pub out: Inference,
     pub path: Path,
     pub assumed: Assumptions,
@@ -34,6 +37,8 @@ pub(super) struct Interpreter<'a> {
     pub resolved: FxHashMap<&'a str, Resolution>,
     /// Counted when the first call is followed.
     pub call_counts: Option<CallCounts<'a>>,
+    /// Found when a call may first need them.
+    pub single_structs: Option<FxHashSet<ValueId>>,
     /// The fixed point that each loop last reached, to start from when time is short.
     pub last_headers: FxHashMap<ValueId, Vec<Fact>>,
     /// The loops in which a pass has met havoc.
@@ -100,6 +105,7 @@ impl<'a> Interpreter<'a> {
             body,
             likely,
             own_object: likely.and_then(|_| own_object(db, &context.function)),
+            has_overloads: has_overloads(db, context.function.file.project(db)),
             out,
             path: Path {
                 havoc: ValueId::UNSET,
@@ -114,6 +120,7 @@ impl<'a> Interpreter<'a> {
             returns: Vec::new(),
             resolved: FxHashMap::default(),
             call_counts: None,
+            single_structs: None,
             last_headers: FxHashMap::default(),
             havoc_loops: FxHashSet::default(),
             last_havoc: ValueId::UNSET,
@@ -189,6 +196,10 @@ impl<'a> Interpreter<'a> {
             }
             _ => Fact::unknown().join(&Fact::UNSET),
         }
+    }
+
+    pub fn is_check(&self) -> bool {
+        matches!(self.context.purpose, Purpose::Check { .. })
     }
 
     pub fn fact(&self, value: ValueId) -> &Fact {
@@ -330,6 +341,11 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn report(&mut self, value: ValueId, problem: Problem) {
+        // Any expression used as a statement assigns `ans`.
+        let is_ans = || self.body.name_of(value).or(self.body.op(value).function_name()) == Some("ans");
+        if matches!(problem, Problem::Unassigned | Problem::MaybeUnassigned) && is_ans() {
+            return;
+        }
         let last_undecided = self.path.last_undecided.max(self.path.skippable_loop);
         self.out.findings.push(Finding {
             value,
@@ -340,11 +356,29 @@ impl<'a> Interpreter<'a> {
         });
     }
 
-    pub fn report_fault(&mut self, value: ValueId, fault: Fault, operands: &[(ValueId, &Fact)]) {
+    pub fn report_fault(&mut self, value: ValueId, mut fault: Fault, operands: &[(ValueId, &Fact)]) {
+        if fault.operands.iter().filter_map(|&it| operands.get(it)).any(|&(operand, _)| self.is_overloadable(operand)) {
+            if fault.code == Code::ClassMismatch {
+                return;
+            }
+            fault.code = Code::LikelySizeMismatch;
+        }
         let names = Names { body: self.body, facts: &self.out.facts };
         let described = fault.operands.iter().filter_map(|&position| operands.get(position));
         let described = described.map(|&(operand, fact)| (operand, names.fact(fact))).collect();
         self.report(value, Problem::Fault(Box::new(fault), described));
+    }
+
+    /// Whether `operand` comes straight from `size` or a conversion of what may be an object. Classes often give these
+    /// results of another form.
+    fn is_overloadable(&self, mut operand: ValueId) -> bool {
+        while let Op::Read(_, source) | Op::Assign { value: source, .. } = *self.body.op(operand) {
+            operand = source;
+        }
+        let Op::Call(call) = self.body.op(operand) else { return false };
+        let converts = Class::named(&call.name).is_some_and(|class| class != Class::Cell) || call.name == "cellstr";
+        (converts || call.name == "size" && call.arguments.len() == 1)
+            && call.arguments.first().is_some_and(|&first| self.fact(first).may_be(Class::Object))
     }
 
     /// Runs a rule, and reports at `value` any fault that it finds. After a certain fault there is no result.

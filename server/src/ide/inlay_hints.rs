@@ -2,8 +2,8 @@
 
 use base::{Db, SourceFile, parse};
 use facts::{Class, Fact};
-use infer::infer;
-use infer::query::assignments;
+use infer::query::assignments_in;
+use infer::{infer, shown_contexts_of};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use syntax::ast::{AssignStmt, AstNode, Expr};
@@ -31,7 +31,7 @@ pub fn hints(db: &dyn Db, file: SourceFile, within: TextRange, detail: Detail) -
     }
     let (tree, mut hints) = (parse(db, file).syntax(), Vec::new());
     let mut latest = FxHashMap::default();
-    for assigned in assignments(db, file) {
+    for assigned in assignments_in(db, shown_contexts_of(db, file)) {
         let before =
             latest.insert((assigned.context.function.clone(), assigned.name.clone()), assigned.fact.shape.clone());
         let is_known =

@@ -5,7 +5,7 @@ use facts::{Class, Complexity, Dim, Fact, Handle, Names, Value};
 use hir::body::{BodyKind, Op, ValueId, body, source_map, with_lambdas};
 use hir::items::{FunctionId, function_at};
 use infer::configurations::{Form, is_affordable, typical_context, workable_forms};
-use infer::{CalleeKind, Context, Inference, contexts_of, infer};
+use infer::{CalleeKind, Context, Inference, infer, shown_contexts_of};
 use syntax::ast::{AstNode, HasSignature};
 use syntax::{SyntaxKind, TextRange, TextSize};
 
@@ -57,7 +57,7 @@ pub fn hover(db: &dyn Db, file: SourceFile, offset: TextSize, target: Option<&Ta
     }
     let text = &file.text(db)[range];
     let name = if text.len() <= budgets::HOVER_NAME_BYTES && !text.contains(['\n', '\r']) { text } else { "value" };
-    let reached = contexts_of(db, file);
+    let reached = shown_contexts_of(db, file);
     let running: Vec<_> = reached
         .iter()
         .filter(|reached| reached.kind != CalleeKind::Probed)
@@ -88,6 +88,11 @@ pub fn hover(db: &dyn Db, file: SourceFile, offset: TextSize, target: Option<&Ta
             describe_typical(db, &function, name, |inference| Some(without_own_symbols(inference.fact(value), value)))
                 .unwrap_or(paragraphs);
     }
+    let skipped = infer(db, &first.context).unknown_statement.filter(|&statement| statement < value);
+    paragraphs.extend(skipped.map(|statement| {
+        let line = Lines::new(file.text(db)).place(source_map(db, &function).range(statement).start()).0 + 1;
+        Paragraph::Text(format!("likely: this takes it that line {line} assigns no other variable"))
+    }));
     let held = body
         .variable_of(value)
         .zip(target)
@@ -123,8 +128,10 @@ fn output_hover(db: &dyn Db, file: SourceFile, offset: TextSize) -> Option<Hover
     let (position, name) = outputs.iter().enumerate().find(|(_, name)| name.range().contains_inclusive(offset))?;
     let returned =
         |context: &Context| Some((infer(db, context).summary.outputs.as_ref()?.get(position)?, context.clone()));
-    let contexts =
-        contexts_of(db, file).iter().map(|reached| &reached.context).filter(|context| context.function == function);
+    let contexts = shown_contexts_of(db, file)
+        .iter()
+        .map(|reached| &reached.context)
+        .filter(|context| context.function == function);
     let cases: Vec<(&Fact, Context)> = contexts.filter_map(returned).collect();
     let (_, first) = cases.first().filter(|_| position < body(db, &function).signature.outputs)?;
     let joined = cases.iter().fold(Fact::NOTHING, |all, (fact, _)| all.join(fact));

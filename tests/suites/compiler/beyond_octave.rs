@@ -1,5 +1,6 @@
 //! What Octave 7 lacks or does otherwise. The expected values follow MathWorks' reference pages.
 
+use crate::chain;
 use crate::faults::run;
 
 #[track_caller]
@@ -48,4 +49,14 @@ fn pages_are_multiplied_one_by_one() {
 #[test]
 fn edge_cases_of_elementwise_functions() {
     check("", "size(kaiser(0)), isreal(complex(n, NaN)), mag2db([-1 10])", "0 1 0 NaN 20");
+}
+
+#[test]
+fn an_overload_for_a_built_in_class_is_refused_only_where_it_would_run() {
+    let lowered = |main| {
+        let files = [("main.m", main), ("@char/plus.m", "function c = plus(a, b)\nc = [a, b];\nend\n")];
+        chain::lowered(&files, &chain::double()).map(drop).map_err(|refusal| refusal.message)
+    };
+    assert!(lowered("disp('a' + 'b');").unwrap_err().contains("overloads `plus`"));
+    assert_eq!(lowered("disp(1 + 2);"), Ok(()));
 }

@@ -25,4 +25,5 @@ mod samples;
 mod saved_files;
 mod structure;
 mod support;
+mod typing;
 mod walls;

@@ -1,7 +1,7 @@
 //! Inference's findings, weighed over every context in which a function runs.
 //!
-//! A fault that only some calls cause is reported when nothing undecided stands between the function's start and the
-//! fault. Behind a guard that we cannot read, the author may well have sorted those calls out.
+//! A fault that only some calls cause is an error when no undecided guard on the way to it tests their arguments.
+//! Behind a guard that we cannot read, the author may well have sorted those calls out.
 
 use base::{Db, SourceFile};
 use hir::body::{Op, ValueId, body, source_map};
@@ -10,6 +10,7 @@ use infer::{CalleeKind, Context, Fault, Finding, Inference, Problem, Reached, co
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::advice::Advice;
+use super::doubts::{self, Doubt, Site};
 use super::{Code, Diagnostic, Label, Severity, names, quoted};
 use crate::budgets::{DEEPEST_REPORTED_CALL, MOST_CALL_LABELS, MOST_CAUSES};
 
@@ -68,7 +69,9 @@ impl<'db> Evidence<'db> {
                 if diagnostic.code != Code::UndefinedName && reached.context.inputs.is_some() {
                     diagnostic.labels.extend(self.call_labels(reached));
                 }
-                let diagnostic = softened(diagnostic, finding.guards.in_try || reached.guards.in_try);
+                let in_try = finding.guards.in_try || reached.guards.in_try;
+                let diagnostic =
+                    softened(diagnostic, if in_try { Some(Doubt::Strong) } else { self.doubt(position, finding) });
                 match finding.problem {
                     Problem::Fault(..) if diagnostic.severity > Severity::Hint => {
                         failures.push((self.trail(position, finding.value), diagnostic))
@@ -83,12 +86,46 @@ impl<'db> Evidence<'db> {
                 let diagnostic = self
                     .failing_call(function, callee.site, &callee.context)
                     .filter(|_| !callee.guards.is_conditional || reached.caller.is_none());
-                found.extend(
-                    diagnostic.map(|diagnostic| softened(diagnostic, callee.guards.in_try || reached.guards.in_try)),
-                );
+                let doubt = (callee.guards.in_try || reached.guards.in_try).then_some(Doubt::Strong);
+                found.extend(diagnostic.map(|diagnostic| softened(diagnostic, doubt)));
             }
         }
         failures
+    }
+
+    fn doubt(&self, position: usize, finding: &Finding) -> Option<Doubt> {
+        let site = |(context, value): (usize, ValueId)| Site {
+            body: body(self.db, &self.reached[context].context.function),
+            inference: self.inferences[context],
+            value,
+        };
+        let (reached, own) = (&self.reached[position], site((position, finding.value)));
+        let is_conditional = finding.guards.is_conditional || reached.guards.is_conditional;
+        let guarded = || {
+            let is_called = |&(context, _): &(usize, ValueId)| self.reached[context].caller.is_some();
+            let trail = self.trail(position, finding.value).into_iter().take_while(is_called);
+            doubts::guarded_by_arguments(trail.map(site)).filter(|_| !self.is_inherent(reached, finding))
+        };
+        match finding.problem {
+            Problem::UnknownName => None,
+            Problem::Unassigned if finding.guards.is_conditional && doubts::is_assigned_in_dead_code(own) => {
+                Some(Doubt::Strong)
+            }
+            Problem::Fault(ref fault, _)
+                if fault.code == Code::IndexOutOfRange
+                    && finding.guards.is_conditional
+                    && doubts::has_partial_operand(own) =>
+            {
+                Some(Doubt::Slight).max(guarded())
+            }
+            _ => is_conditional.then(guarded).flatten(),
+        }
+    }
+
+    /// Whether the function has this finding whoever calls it.
+    fn is_inherent(&self, reached: &Reached, finding: &Finding) -> bool {
+        let generic = infer(self.db, &Context::generic(reached.context.function.clone()));
+        generic.findings.iter().any(|own| own.value == finding.value)
     }
 
     /// A value in a context, then each call that leads there.
@@ -126,13 +163,6 @@ impl<'db> Evidence<'db> {
                 && reached.guards.is_conditional
                 && !self.reached[caller].guards.is_conditional
         });
-        let is_inherent = || {
-            function.lambda > 0
-                || infer(self.db, &Context::generic(function.clone()))
-                    .findings
-                    .iter()
-                    .any(|own| own.value == finding.value)
-        };
         let is_same = |other: &Finding| {
             other.value == finding.value
                 && std::mem::discriminant(&other.problem) == std::mem::discriminant(&finding.problem)
@@ -146,7 +176,7 @@ impl<'db> Evidence<'db> {
             // A function that is never called never fails.
             Problem::Fault(..) if reached.kind == CalleeKind::Named && function.lambda > 0 => false,
             _ if reached.kind == CalleeKind::Probed && finding.guards.is_conditional => false,
-            _ if has_guard_between && !is_inherent() => false,
+            _ if has_guard_between && function.lambda == 0 && !self.is_inherent(reached, finding) => false,
             _ => !finding.guards.is_conditional || self.by_function.get(function).into_iter().flatten().all(agrees),
         }
     }
@@ -196,9 +226,15 @@ fn failure(db: &dyn Db, context: &Context, depth: u32) -> Option<(SourceFile, Di
     own.or_else(|| deeper.take_while(|_| depth > 0).find_map(|callee| failure(db, &callee.context, depth - 1)))
 }
 
-/// Inside `try`, failing may be the point.
-fn softened(diagnostic: Diagnostic, in_try: bool) -> Diagnostic {
-    if in_try { Diagnostic { severity: Severity::Hint, ..diagnostic } } else { diagnostic }
+/// Only sizes have a code for what is likely. Inside `try`, failing may be the point.
+fn softened(diagnostic: Diagnostic, doubt: Option<Doubt>) -> Diagnostic {
+    match (doubt, diagnostic.code) {
+        (None, _) => diagnostic,
+        (Some(Doubt::Slight), Code::SizeMismatch | Code::IndexOutOfRange | Code::LikelySizeMismatch) => {
+            Diagnostic { severity: Severity::Warning, code: Code::LikelySizeMismatch, ..diagnostic }
+        }
+        _ => Diagnostic { severity: Severity::Hint, ..diagnostic },
+    }
 }
 
 fn fault_diagnostic(

@@ -3,6 +3,7 @@
 //! An error is certain. Anything less is at most a warning, under a code of its own.
 
 mod advice;
+mod doubts;
 mod faults;
 pub mod foreign;
 mod growth;

@@ -85,7 +85,10 @@ fn analysis_agrees_with_the_marks_in_each_fixture() {
         for file in
             db.add_project(&sources.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>())
         {
-            wrong.extend(disagreements(&db, file, project.file_name().unwrap().to_string_lossy().starts_with("lint")));
+            if base::is_source(file.path(&db)) {
+                let checks_lints = project.file_name().unwrap().to_string_lossy().starts_with("lint");
+                wrong.extend(disagreements(&db, file, checks_lints));
+            }
         }
     }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));

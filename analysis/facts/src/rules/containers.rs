@@ -85,6 +85,8 @@ pub fn select(env: &Env<'_>, array: &Fact, step: &Step) -> Option<Selected> {
             })
         }
         Step::Brace(_) => None,
+        // A string has methods, as in `name.upper()`.
+        Step::Field(_) if array.may_be(Class::String) => None,
         // An empty array gives an empty list for any field in some releases.
         Step::Field(_) if !array.may_be(Class::Struct | Class::Object) && !env.assumed.may_be_empty(&array.shape) => {
             env.insist(class_fault(format!("a {} has no fields", class_text(array))).at([0]));

@@ -33,6 +33,8 @@ pub fn store_elements(env: &Env<'_>, array: &Fact, subscripts: &[Fact], source: 
         check_sizes(env, &subscripts, &extents, &source_shape)?;
     }
     if let ([only], false, true) = (&subscripts[..], is_in_range, is_matrix(env, &array.shape)) {
+        // MATLAB may start afresh from an empty array such as 3×3×0.
+        (!array.shape.is_empty()).then_some(())?;
         only.check_inside(env, &array.shape, &extents[0], "element")?;
     }
     let shape = grown_shape(env, &array.shape, &subscripts, &source_shape).unwrap_or_else(|| array.shape.clone());

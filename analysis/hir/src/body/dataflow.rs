@@ -1,5 +1,7 @@
 //! Where each value comes from, and which states of a variable are ever looked at.
 
+use rustc_hash::FxHashSet;
+
 use super::{Block, Body, Carried, Exit, LoopKind, Node, Op, Selector, ValueId};
 
 impl Body {
@@ -39,6 +41,27 @@ impl Body {
             }
         }
         found
+    }
+
+    /// The state of `s`, if `value` is `s.x` or `s.x.y`.
+    pub fn struct_read_by(&self, value: ValueId) -> Option<ValueId> {
+        let field_of = |&value: &ValueId| match *self.op(value) {
+            Op::Index { base, selector: Selector::Field(_) | Selector::DynamicField(_), .. } => Some(base),
+            _ => None,
+        };
+        let root = std::iter::successors(field_of(&value), field_of).last()?;
+        if let Op::Read(_, state) = *self.op(root) { Some(state) } else { None }
+    }
+
+    /// The states with a field that is used where only one value fits, which a struct array would not give.
+    pub fn single_structs(&self) -> FxHashSet<ValueId> {
+        let single_operands = |op: &Op| match *op {
+            Op::Unary(_, only) | Op::Index { base: only, .. } => [Some(only), None],
+            Op::Binary(_, left, right) | Op::ShortCircuit { left, right, .. } => [Some(left), Some(right)],
+            Op::Call(ref call) if call.name == "isempty" => [call.arguments.first().copied(), None],
+            _ => [None, None],
+        };
+        self.ops.iter().flat_map(single_operands).flatten().filter_map(|operand| self.struct_read_by(operand)).collect()
     }
 
     fn merged(&self, value: ValueId) -> impl Iterator<Item = ValueId> {

@@ -7,7 +7,8 @@ use syntax::{Dialect, SyntaxKind, TextRange, literal};
 use super::builder::{Builder, Frame, OpenSubscript};
 use super::scope::Scope;
 use super::{
-    BinaryOp, BodyKind, Call, Construct, Exit, Node, Op, Selector, ShortCircuit, Storage, UnaryOp, ValueId, VariableId,
+    BinaryOp, BodyKind, Call, Construct, Exit, Node, Number, Op, Selector, ShortCircuit, Storage, UnaryOp, ValueId,
+    VariableId,
 };
 
 impl Builder {
@@ -98,6 +99,16 @@ impl Builder {
         let elementwise = is_condition && matches!(operator, And | Or);
         if !elementwise && !matches!(operator, AndAnd | OrOr) {
             let (left, right) = (self.operand(binary.left(), range), self.operand(binary.right(), range));
+            let is_one = *self.frame.body.op(right) == Op::Number(Number::Real(1.0));
+            // `exist` gives 1 for a variable, and for nothing else.
+            if let (true, SyntaxKind::EqEq | SyntaxKind::NotEq, Op::Call(call)) =
+                (is_one, operator, self.frame.body.op(left))
+                && let ("exist", &[name]) = (call.name.as_str(), &call.arguments[..])
+                && let Op::Chars(name) | Op::String(name) = self.frame.body.op(name)
+                && let Some(test) = self.is_set(name)
+            {
+                self.frame.body.ops[left.index()] = test;
+            }
             return self.emit(Op::Binary(binary_op(operator), left, right), range);
         }
         let side = |builder: &mut Self, side| {
@@ -212,19 +223,24 @@ impl Builder {
             "exist" => {
                 if let [Some(name), kind @ ..] = &words(self)[..] {
                     self.frame.body.tested_names.push(name.clone());
-                    if let (Some(variable), [Some(kind)]) = (self.frame.scope.find(name), kind)
-                        && kind == "var"
-                        && self.frame.scope.variables[variable.index()].storage == Storage::Local
-                    {
-                        return self.emit(Op::IsSet(self.frame.current[variable.index()]), range);
+                    if let Some(test) = self.is_set(name).filter(|_| matches!(kind, [Some(kind)] if kind == "var")) {
+                        return self.emit(test, range);
                     }
                 }
             }
+            "which" => self.frame.body.tested_names.extend(words(self).into_iter().flatten().take(1)),
             "import" => self.frame.body.imports.extend(words(self).into_iter().flatten()),
             "clear" | "clearvars" => self.clear(&words(self)),
             _ => {}
         }
         self.emit(Op::Call(Box::new(call)), range)
+    }
+
+    /// The test of whether the local variable `name` has a value.
+    fn is_set(&self, name: &str) -> Option<Op> {
+        let variable = self.frame.scope.find(name)?.index();
+        (self.frame.scope.variables[variable].storage == Storage::Local)
+            .then(|| Op::IsSet(self.frame.current[variable]))
     }
 
     /// The subscripts or field that `link` applies to the part of `base` at `path`.

@@ -6,6 +6,7 @@
 
 mod builder;
 mod clearing;
+mod control;
 mod dataflow;
 mod expressions;
 mod header;

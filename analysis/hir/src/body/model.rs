@@ -28,7 +28,7 @@ pub struct Body {
     pub imports: Vec<SmolStr>,
     /// For each `options.?Class`: the struct, and the class whose properties are its fields.
     pub option_classes: Vec<(VariableId, SmolStr)>,
-    /// Names that the code asks `exist` about, and so expects to be missing at times.
+    /// Names that the code asks `exist` or `which` about, and so expects to be missing or replaced at times.
     pub tested_names: Vec<SmolStr>,
     /// It is a nested function, or has one.
     pub in_nest: bool,
@@ -456,6 +456,18 @@ impl Body {
     /// Whether the last parameter is `varargin`.
     pub fn has_varargin(&self) -> bool {
         self.inputs.last().is_some_and(|&last| self.name_of(last) == Some("varargin"))
+    }
+}
+
+impl Op {
+    /// The function that a call or an operator stands for.
+    pub fn function_name(&self) -> Option<&str> {
+        match self {
+            Self::Call(call) => Some(&call.name),
+            Self::Unary(op, _) => UNARY_NAMES.iter().find(|(_, known)| known == op).map(|&(name, _)| name),
+            Self::Binary(op, ..) => BINARY_NAMES.iter().find(|(_, known)| known == op).map(|&(name, _)| name),
+            _ => None,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use facts::{Class, Classes};
 use hir::body::{self, BodyKind, Storage, ValueId};
 use hir::items::{FunctionId, Owner};
 use hir::resolve::{Resolution, resolve};
+use hir::stand_ins::{has_overloads, is_overloaded_for};
 use infer::{Context, infer};
 use library::catalogue::{self, Builtin};
 use library::traits::Domain;
@@ -71,6 +72,21 @@ impl<'db> Lowerer<'db> {
             return self.out.fail(format!("`{}` gives {} outputs, not {wanted}", call.name, outputs.len()));
         }
         Ok(outputs)
+    }
+
+    /// A method in a folder such as `@double` would take the call, if that folder is on MATLAB's path.
+    pub(super) fn refuse_overload(&mut self, id: ValueId) -> Lowering<()> {
+        let (body, Callee::User(from)) = (self.frame.body, &self.frame.callee) else { return Ok(()) };
+        let Some(name) = body.op(id).function_name().filter(|_| has_overloads(self.db, from.file.project(self.db)))
+        else {
+            return Ok(());
+        };
+        let classes = self.spread(&body.sources(id)).iter().fold(Classes::NONE, |all, value| all | value.class());
+        if !is_overloaded_for(self.db, from.file, name, classes) {
+            return Ok(());
+        }
+        let message = format!("an `@` folder overloads `{name}` for a built-in class, and methods are not compiled");
+        self.out.refuse(message, "call a plain function, or `exclude` that folder in matile.toml")
     }
 
     /// The library never sees the user's functions, and a user's function hides a built-in.

@@ -171,6 +171,9 @@ impl Lowerer<'_> {
             ("__is_identifier", [text]) => self.word.truth(
                 text.text().is_some_and(|text| text.contains(':') && text.split(':').all(syntax::is_identifier)),
             ),
+            ("__is_builtin", [value]) => {
+                self.word.truth(matches!(value, Value::Handle(handle) if matches!(handle.0, Target::Builtin(_))))
+            }
             ("__same_text", [one, other]) => self.word.truth(one.text().is_some() && one.text() == other.text()),
             _ => return None,
         })

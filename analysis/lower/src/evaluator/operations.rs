@@ -17,6 +17,7 @@ impl Lowerer<'_> {
         }
         self.locate(id);
         self.spend(1)?;
+        self.refuse_overload(id)?;
         let value = match self.frame.body.op(id) {
             Op::End { .. } | Op::Opaque(Construct::Class, _) if let Some(size) = self.end_of_variable(id)? => size,
             Op::Unset

@@ -6,7 +6,7 @@ use base::{Db, SourceFile, parse};
 use facts::{Dim, Fact, Names};
 use hir::body::{Op, ValueId, body, source_map};
 use hir::items::function_at;
-use infer::{Inference, contexts_of, infer};
+use infer::{Inference, infer, shown_contexts_of};
 use rustc_hash::FxHashMap;
 use syntax::ast::Expr;
 use syntax::{SyntaxKind, TextRange, TextSize};
@@ -51,7 +51,7 @@ impl<'db> Types<'db> {
     fn find(&self) -> Option<Known<'db>> {
         let (db, root) = (self.db, parse(self.db, self.file).syntax());
         let function = function_at(db, self.file, self.offset)?;
-        let reached = contexts_of(db, self.file).iter().map(|reached| &reached.context);
+        let reached = shown_contexts_of(db, self.file).iter().map(|reached| &reached.context);
         let contexts: Vec<_> = reached.filter(|context| context.function == function).collect();
         let inferences: Vec<_> = contexts.iter().map(|context| infer(db, context)).collect();
         let (body, map) = (body(db, &function), source_map(db, &function));

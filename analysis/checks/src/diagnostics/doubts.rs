@@ -1,0 +1,72 @@
+//! Reasons not to believe a fault that inference is sure of, because the code that has it may be dead.
+
+use facts::Value;
+use hir::body::{Body, Op, ValueId};
+use infer::Inference;
+use rustc_hash::FxHashSet;
+
+/// The weaker first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Doubt {
+    /// The fault is still likely.
+    Slight,
+    Strong,
+}
+
+/// A value in one context of a body.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'db> {
+    pub body: &'db Body,
+    pub inference: &'db Inference,
+    pub value: ValueId,
+}
+
+/// Whether an undecided guard on the way to a fault tests an argument that the fault needs, and so may sort this call out.
+/// `trail` is the fault, then each call that leads to it.
+pub(super) fn guarded_by_arguments<'db>(trail: impl Iterator<Item = Site<'db>>) -> Option<Doubt> {
+    let (mut doubt, mut positions) = (None, None::<Vec<usize>>);
+    for Site { body, inference, value } in trail {
+        let needed = match (body.op(value), positions) {
+            (Op::Call(call), Some(positions)) if call.arguments.iter().all(|&it| inference.results(it).is_none()) => {
+                // The last position may be that of `varargin`.
+                let last = positions.last().copied().unwrap_or(usize::MAX);
+                let is_needed = |position: &usize| positions.contains(position) || *position > last;
+                (0..call.arguments.len()).filter(is_needed).map(|position| call.arguments[position]).collect()
+            }
+            _ => vec![value],
+        };
+        let needed = body.ancestry(needed, false);
+        let is_undecided = |&guard: &ValueId| inference.fact(guard).is_true().is_none();
+        let tested = body.ancestry(body.guards_of(value).into_iter().filter(is_undecided).collect(), true);
+        for &given in body.inputs.iter().chain(&body.captures) {
+            let fact = inference.fact(given);
+            if needed.contains(&given) && tested.contains(&given) && !fact.is_vague() {
+                // A test of a constant has one answer, though we cannot tell which. A test of data may go either way.
+                let is_data = fact.has_value() && fact.constant().is_none() && fact.value == Value::Unknown;
+                doubt = doubt.max(Some(if is_data { Doubt::Slight } else { Doubt::Strong }));
+            }
+        }
+        positions = Some((0..body.inputs.len()).filter(|&it| needed.contains(&body.inputs[it])).collect());
+    }
+    doubt
+}
+
+/// Whether the variable that is read would have a value but for code that never runs. A guard before the read then
+/// often tests something else that this code sets.
+pub(super) fn is_assigned_in_dead_code(Site { body, inference, value }: Site<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    while let Some(state) = pending.pop() {
+        match body.op(state) {
+            Op::Assign { .. } if state < value && !inference.is_reached(state) => return true,
+            Op::Read(..) | Op::Merge(_) if seen.insert(state) => pending.extend(body.sources(state)),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// Whether an operand has a value on only some paths. Its size then tells only of those, which a guard may exclude.
+pub(super) fn has_partial_operand(Site { body, inference, value }: Site<'_>) -> bool {
+    let is_partial = |state| matches!(body.op(state), Op::Merge(_)) && inference.fact(state).may_be_unset;
+    body.sources(value).into_iter().any(|operand| matches!(*body.op(operand), Op::Read(_, state) if is_partial(state)))
+}

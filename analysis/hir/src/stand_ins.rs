@@ -1,0 +1,51 @@
+//! What may run in place of the function that a name resolves to. No error may rest on such a function's text.
+
+use std::path::Path;
+
+use base::{Class, Classes, Db, Project, SourceFile};
+use library::catalogue;
+
+use crate::body::{Op, body};
+use crate::folders::class_folder;
+use crate::items::main_function;
+use crate::resolve::is_surely_on_path;
+
+/// Whether a call from `from` to the main function of `file` may run something else: a MEX function, or what a path
+/// without `file` leads to.
+#[salsa::tracked(returns(copy))]
+pub fn may_be_replaced(db: &dyn Db, from: SourceFile, file: SourceFile) -> bool {
+    let (project, path, name) = (from.project(db), file.path(db), file.stem(db));
+    let is_presumed = || !is_surely_on_path(db, project, from.path(db), path);
+    let is_matlabs =
+        catalogue::find(name).is_some_and(|it| it.topic != "octave") || library::products::product_of(name).is_some();
+    let has_namesake = is_matlabs && crate::folders::package_of(path).is_empty();
+    from != file && (stands_for_mex(db, file) || (has_namesake || project.index(db).is_in_copy(path)) && is_presumed())
+}
+
+/// There is a source to build a MEX function from; or it has only help, or complains in place of its outputs.
+#[salsa::tracked(returns(copy))]
+fn stands_for_mex(db: &dyn Db, file: SourceFile) -> bool {
+    let Some(main) = main_function(db, file) else { return false };
+    let body = body(db, &main);
+    let is_output = |op: &Op| matches!(op, Op::Assign { variable, .. } if body.outputs.contains(variable));
+    let complains = body.ops.iter().any(|op| op.function_name() == Some("error"));
+    file.project(db).index(db).has_mex_source(file.stem(db))
+        || body.block.nodes.is_empty()
+        || complains && !body.outputs.is_empty() && !body.ops.iter().any(is_output)
+}
+
+/// Whether some folder, such as `@cell`, gives methods to a built-in class.
+#[salsa::tracked(returns(copy))]
+pub fn has_overloads(db: &dyn Db, project: Project) -> bool {
+    project.index(db).paths().any(|path| extended_class(path).is_some())
+}
+
+fn extended_class(path: &Path) -> Option<Class> {
+    Class::named(class_folder(path)?.1)
+}
+
+/// Whether such a folder has a method `name` for one of these built-in classes.
+pub fn is_overloaded_for(db: &dyn Db, from: SourceFile, name: &str, classes: Classes) -> bool {
+    let methods = from.project(db).index(db).named(name).iter();
+    methods.filter_map(|path| extended_class(path)).any(|class| classes.contains(class))
+}
