@@ -6,7 +6,7 @@ use facts::{Assumptions, AtomKind, Class, Classes, Dim, Fact, Item, Names, Range
 use hir::body::{Body, BodyKind, Op, Storage, ValueId, VariableId, body};
 use hir::classes::{OwnObject, own_object};
 use hir::items::{FileKind, outline};
-use hir::resolve::Resolution;
+use hir::resolve::{Resolution, is_method_somewhere};
 use hir::stand_ins::has_overloads;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -369,16 +369,22 @@ impl<'a> Interpreter<'a> {
         self.report(value, Problem::Fault(Box::new(fault), described));
     }
 
-    /// Whether `operand` comes straight from `size` or a conversion of what may be an object. Classes often give these
-    /// results of another form.
+    /// Whether `operand` comes straight from a built-in that may have been given an object whose class overloads it:
+    /// one that the project has as a method, or `size` or a conversion, which any class may give another form.
     fn is_overloadable(&self, mut operand: ValueId) -> bool {
-        while let Op::Read(_, source) | Op::Assign { value: source, .. } = *self.body.op(operand) {
+        while let Op::Read(_, source)
+        | Op::Assign { value: source, .. }
+        | Op::Output { of: source, .. }
+        | Op::Index { base: source, .. } = *self.body.op(operand)
+        {
             operand = source;
         }
         let Op::Call(call) = self.body.op(operand) else { return false };
         let converts = Class::named(&call.name).is_some_and(|class| class != Class::Cell) || call.name == "cellstr";
-        (converts || call.name == "size" && call.arguments.len() == 1)
-            && call.arguments.first().is_some_and(|&first| self.fact(first).may_be(Class::Object))
+        call.arguments.first().is_some_and(|&first| self.fact(first).may_be(Class::Object))
+            && (converts
+                || call.name == "size" && call.arguments.len() == 1
+                || is_method_somewhere(self.db, self.context.function.file, &call.name))
     }
 
     /// Runs a rule, and reports at `value` any fault that it finds. After a certain fault there is no result.

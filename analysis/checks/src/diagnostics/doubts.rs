@@ -1,6 +1,6 @@
 //! Reasons not to believe a fault that inference is sure of, because the code that has it may be dead.
 
-use facts::Value;
+use facts::{Class, Value};
 use hir::body::{Body, Op, ValueId};
 use infer::Inference;
 use rustc_hash::FxHashSet;
@@ -40,7 +40,10 @@ pub(super) fn guarded_by_arguments<'db>(trail: impl Iterator<Item = Site<'db>>) 
         let tested = body.ancestry(body.guards_of(value).into_iter().filter(is_undecided).collect(), true);
         for &given in body.inputs.iter().chain(&body.captures) {
             let fact = inference.fact(given);
-            if needed.contains(&given) && tested.contains(&given) && !fact.is_vague() {
+            // Another argument often says how a handle is to be called.
+            let is_tested = tested.contains(&given)
+                || fact.is(Class::Handle) && body.inputs.iter().any(|other| tested.contains(other));
+            if needed.contains(&given) && is_tested && !fact.is_vague() {
                 // A test of a constant has one answer, though we cannot tell which. A test of data may go either way.
                 let is_data = fact.has_value() && fact.constant().is_none() && fact.value == Value::Unknown;
                 doubt = doubt.max(Some(if is_data { Doubt::Slight } else { Doubt::Strong }));
