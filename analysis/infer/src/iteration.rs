@@ -19,6 +19,7 @@ pub(super) struct OpenLoop {
     pub headers: Vec<ValueId>,
     pub afters: Vec<ValueId>,
     pub span: Option<Span>,
+    pub may_not_run: bool,
     pub exits: Exits,
 }
 

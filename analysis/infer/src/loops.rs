@@ -277,22 +277,18 @@ impl Interpreter<'_> {
         for (carried, fact) in repeated.carried.iter().zip(header) {
             self.define(carried.header, fact.clone());
         }
-        let outermost = self.loops.first().map_or(repeated.id, |open| open.id);
         let (headers, afters) = repeated.carried.iter().map(|carried| (carried.header, carried.after)).unzip();
         self.loops.push(OpenLoop {
             id: repeated.id,
             headers,
             afters,
             span: plan.span.clone(),
+            may_not_run: plan.is_for && plan.trips.bounds().0 == 0,
             exits: Exits::default(),
         });
         let (is_entered, finished) = match &repeated.kind {
             LoopKind::For { element, .. } => {
-                if self.assumed.may_be(&plan.trips, 0)
-                    && plan.trips.sym().is_none_or(|trips| trips.varies_from(outermost))
-                {
-                    self.path.skippable_loop = repeated.id;
-                }
+                self.note_if_skippable(repeated, plan);
                 self.enter_for(*element, plan);
                 (true, None)
             }
@@ -303,6 +299,14 @@ impl Interpreter<'_> {
         }
         self.rewind(mark);
         Exits { finished, ..self.loops.pop().map(|open| open.exits).unwrap_or_default() }
+    }
+
+    /// Must come before anything assumes that the loop runs.
+    pub fn note_if_skippable(&mut self, repeated: &Loop, plan: &Plan) {
+        let outermost = self.loops.first().map_or(repeated.id, |open| open.id);
+        if self.assumed.may_be(&plan.trips, 0) && plan.trips.sym().is_none_or(|trips| trips.varies_from(outermost)) {
+            self.path.skippable_loop = repeated.id;
+        }
     }
 
     fn enter_for(&mut self, element: ValueId, plan: &Plan) {

@@ -47,10 +47,12 @@ impl Interpreter<'_> {
         if let Some(trips) =
             trends.trips.sym().filter(|_| !repeated.may_leave_early && self.assumed.bounds(&trends.trips).1 > 2)
         {
-            let mark = self.mark();
+            let (mark, path) = (self.mark(), self.path);
+            self.note_if_skippable(repeated, plan);
             self.assumed.assume_at_most(&Sym::of(1), trips);
             self.probe(repeated, plan, Iteration::Last, &trends.on_last_iteration(header.to_vec()), probed);
             self.rewind(mark);
+            self.path = path;
         }
     }
 

@@ -357,6 +357,13 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn report_fault(&mut self, value: ValueId, mut fault: Fault, operands: &[(ValueId, &Fact)]) {
+        // A loop over what was picked from an empty array does not run, though its count may not show that.
+        let is_empty = operands.first().is_some_and(|(_, array)| array.has_value() && array.shape.is_empty());
+        let is_read = matches!(self.body.op(value), Op::Index { .. });
+        if fault.code == Code::IndexOutOfRange && is_empty && is_read && self.loops.iter().any(|open| open.may_not_run)
+        {
+            return;
+        }
         if fault.operands.iter().filter_map(|&it| operands.get(it)).any(|&(operand, _)| self.is_overloadable(operand)) {
             if fault.code == Code::ClassMismatch {
                 return;

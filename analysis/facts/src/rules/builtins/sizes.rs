@@ -62,6 +62,8 @@ fn size(call: &Call<'_>) -> Option<Vec<Fact>> {
             let length = Dim::between(2, shape.rank().map_or(MOST_ELEMENTS, |rank| rank as u64));
             return one(counts(Shape::row(length), 0, &Dim::ANY).with_value(Value::SizeOf(shape.clone().into())));
         }
+        // This is a method, as in `size(matfile(name), 'x')`.
+        [word] if word.is(Class::Char | Class::String) => return one(Fact::unknown()),
         _ => {
             let wanted: Vec<Item> = axes.iter().map(Fact::items).collect::<Option<Vec<_>>>()?.concat();
             let dim = |axis: &Item| {
