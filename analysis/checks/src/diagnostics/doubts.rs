@@ -68,8 +68,15 @@ pub(super) fn is_assigned_in_dead_code(Site { body, inference, value }: Site<'_>
     false
 }
 
-/// Whether an operand has a value on only some paths. Its size then tells only of those, which a guard may exclude.
-pub(super) fn has_partial_operand(Site { body, inference, value }: Site<'_>) -> bool {
-    let is_partial = |state| matches!(body.op(state), Op::Merge(_)) && inference.fact(state).may_be_unset;
-    body.sources(value).into_iter().any(|operand| matches!(*body.op(operand), Op::Read(_, state) if is_partial(state)))
+/// Whether a guard may exclude the size that an operand is known to have: the operand has a value on only some paths,
+/// or the guard hands it to a function of which nothing is known.
+pub(super) fn may_exclude_size(Site { body, inference, value }: Site<'_>) -> bool {
+    let state = |&operand: &ValueId| if let Op::Read(_, state) = *body.op(operand) { Some(state) } else { None };
+    let states = Vec::from_iter(body.sources(value).iter().filter_map(state));
+    let is_partial = |&state: &ValueId| matches!(body.op(state), Op::Merge(_)) && inference.fact(state).may_be_unset;
+    let asks_unseen = |&test: &ValueId| {
+        let Op::Call(call) = body.op(test) else { return false };
+        inference.fact(test).is_vague() && call.arguments.iter().filter_map(state).any(|it| states.first() == Some(&it))
+    };
+    states.iter().any(is_partial) || body.ancestry(body.guards_of(value), false).iter().any(asks_unseen)
 }

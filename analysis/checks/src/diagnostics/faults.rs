@@ -114,7 +114,7 @@ impl<'db> Evidence<'db> {
             Problem::Fault(ref fault, _)
                 if fault.code == Code::IndexOutOfRange
                     && finding.guards.is_conditional
-                    && doubts::has_partial_operand(own) =>
+                    && doubts::may_exclude_size(own) =>
             {
                 Some(Doubt::Slight).max(guarded())
             }
