@@ -10,3 +10,5 @@ pub const RECENT_TOKENS: usize = 256;
 pub const RECENT_VARIABLES: usize = 512;
 /// A token that a message quotes is cut here, to keep the message on one line.
 pub const LONGEST_QUOTE: usize = 40;
+/// How many blocks are tried as the one that lacks its `end`. Each costs a parse, and the first is nearly always right.
+pub const MOST_REREADINGS: usize = 4;

@@ -44,20 +44,29 @@ pub struct SyntaxError {
     pub message: String,
     /// The text may be valid, but it is past one of our limits and the rest was not read.
     pub is_limit: bool,
+    /// What was surely meant in place of `range`. The tree is read as if it stood there.
+    pub repair: Option<&'static str>,
+}
+
+impl SyntaxError {
+    fn new(range: TextRange, message: String) -> Self {
+        Self { range, message, is_limit: false, repair: None }
+    }
 }
 
 pub fn parse(text: &str, dialect: Dialect) -> Parse {
     let (parse, _) = parser::parse_file(text, dialect);
-    if dialect != Dialect::Matlab || parse.errors.iter().all(|error| error.is_limit) {
+    let unexplained = parse.errors.iter().filter(|error| error.repair.is_none());
+    if dialect != Dialect::Matlab || unexplained.clone().all(|error| error.is_limit) {
         return parse;
     }
     match parser::parse_file(text, Dialect::Octave) {
-        (mut octave, Some(spelling)) if octave.errors.len() < parse.errors.len() => {
+        (mut octave, Some(spelling)) if octave.errors.len() < unexplained.count() => {
             let shown = text[spelling].escape_debug().to_string().replace("\\\\", "\\").replace("\\\"", "\"");
             let message = format!(
                 "`{shown}` is Octave syntax: if this is Octave code, set `dialect = \"octave\"` in matile.toml"
             );
-            octave.errors.insert(0, SyntaxError { range: spelling, message, is_limit: false });
+            octave.errors.insert(0, SyntaxError::new(spelling, message));
             octave
         }
         _ => parse,

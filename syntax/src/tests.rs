@@ -116,34 +116,87 @@ fn octave_spellings_cost_one_error_in_matlab() {
 }
 
 #[test]
-fn a_half_typed_statement_costs_one_error() {
-    let halves = [
-        "x = [1 2",
-        "x = f(1, ",
-        "x = ",
-        "x = 'abc",
-        "x = {1, [2",
-        "x(",
-        "s.",
-        "x = 1 +",
-        "if x >",
-        "if x",
-        "for k = ",
-        "while (",
-        "x = @",
-        "[a, b",
-        "x = )",
-        "switch",
-        "try",
-        "3 = x;",
-        "x = \"a",
-        "x = 1 2",
+fn a_superclass_method_may_follow_its_object() {
+    check("obj.run@pkg.Base(1)", expect!["<Index <Super <Field obj . run> @ pkg . Base> ( 1 )>"]);
+    check("y = a(1).run@Base", expect!["<AssignStmt y = <Super <Field <Index a ( 1 )> . run> @ Base>>"]);
+    check("obj = obj @ Base()", expect!["<AssignStmt obj = <Index <Super obj @ Base> ( )>>"]);
+    check("{s.f @g}", expect!["<Cell { <Row <Field s . f> <Handle @ g>> }>"]);
+}
+
+#[test]
+fn an_assignment_in_a_condition_is_a_slip_and_not_octave() {
+    for header in ["if x = 1", "if (x = 1)", "while x > 0 && y(2) = 1", "if a\nelseif ~(x = 1)"] {
+        for below in ["", "z = 1 +"] {
+            let text = format!("{header}\n  s = \"a\\n\";\nend\n{below}");
+            let parse = parse(&text, Dialect::Matlab);
+            assert_eq!((parse.dialect, parse.errors.len()), (Dialect::Matlab, 1 + below.len().min(1)), "{text}");
+            assert_eq!((&text[parse.errors[0].range], parse.errors[0].repair), ("=", Some("==")));
+        }
+    }
+    assert_eq!(errors("if f(x, Scale=1) y = 2; end"), [""; 0]);
+    assert_eq!(parse("if (x = 1)\nend", Dialect::Octave).errors, []);
+}
+
+/// Each statement that starts with `probe`, as the kinds of the nodes around it.
+fn places_of_probes(text: &str) -> Vec<Vec<SyntaxKind>> {
+    let tokens = parse(text, Dialect::Matlab).syntax().descendants_with_tokens().filter_map(|it| it.into_token());
+    let probes = tokens.filter(|token| token.text() == "probe");
+    probes.map(|probe| probe.parent_ancestors().map(|node| node.kind()).collect()).collect()
+}
+
+#[test]
+fn a_half_typed_line_costs_one_error_and_moves_no_other_statement() {
+    let halves = "z = [1 2|z = f(1, |z =|z = 'abc|z = {1,|z = {1, [2|z(|A.|z = A * |z = A(|plot(y,)|if n >|if n = 1|\
+        for k = |for k = 1:|while|while (|z = @|[a, b|z = )|switch|switch x|3 = x;|z = \"a|z = 1 2|f(1 2, 'wait...')";
+    let surroundings = [
+        "#\nprobe(1);\nprobe = 2;\nif y\n  probe;\nend\n",
+        "function f\n#\nprobe(1);\nprobe = 2;\nend\n",
+        "function f\n#\nprobe(1);\nfunction probe\nprobe;\n",
+        "function f\nprobe(1);\n#\nend\nfunction probe\nend\n",
+        "function f\n  #\n  probe(2);\n  if y\n    probe = 3;\n  end\nend\nfunction probe\nend\n",
+        "function f\n  if y\n    #\n    probe(1);\n  else\n    probe(2);\n  end\n  probe(3);\nend\n",
+        "function f\n  switch y\n    case 1\n      #\n    case 2\n      probe(2);\n  end\n  probe(3);\nend\nfunction g\nend\n",
+        "function f\n  #\n  probe(1);\n  function probe\n  end\nend\nfunction probe\nend\n",
+        "classdef A\n  methods\n    function f(a)\n      #\n      probe(a);\n    end\n    function probe(a)\n    end\n  end\nend\n",
     ];
-    for half in halves {
-        let text = format!("function f\n  {half}\n  y = 2;\n  if y\n    z = 3;\n  end\nend\nfunction g\nend\n");
+    for (half, around) in halves.split('|').flat_map(|half| surroundings.map(|around| (half, around))) {
+        let (text, line) = (around.replace('#', half), around.split('#').next().unwrap().matches('\n').count() + 1);
         let found = errors(&text);
-        assert!(found.len() == 1 && found[0].starts_with("2: "), "{half}: {found:?}");
-        assert_eq!(parse(&text, Dialect::Matlab).file().functions().count(), 2, "{half}");
+        assert!(found.len() == 1 && found[0].starts_with(&format!("{line}: ")), "{text}{found:?}");
+        assert_eq!(places_of_probes(&text), places_of_probes(&around.replace('#', "")), "{text}");
+    }
+}
+
+#[test]
+fn a_header_that_is_being_changed_keeps_its_block() {
+    for text in ["function f\nif n #\nprobe(1);\nend\nprobe(2);\n", "function f\n  if n #\n    probe(1);\n  end\nend\n"]
+    {
+        assert_eq!(places_of_probes(&text.replace('#', ">")), places_of_probes(&text.replace('#', "")), "{text}");
+    }
+}
+
+#[test]
+fn one_stray_or_missing_token_costs_one_error() {
+    let class = |body: &str| format!("classdef A\n{body}  methods\n    function probe(a)\n    end\n  end\nend\n");
+    let method = |body: &str| class(&format!("  methods\n    function f(a)\n{body}    end\n  end\n"));
+    let cases = [
+        (1, "A = 1 2 3\n4 5 6\n\n% more\n7 8 9];\nprobe(A);\n".to_owned()),
+        (2, "A = [1 2 3];\n     4 5 6;\n     a(1) b(2) 9];\nprobe(A);\n".to_owned()),
+        (2, "A = {'a' 1\n  'b' 2)\n  'c' 3\n  'd' 4};\nprobe(A);\n".to_owned()),
+        (3, "A = [1 2\n3 4\n5 6\nprobe(A);\n".to_owned()),
+        (1, "A = {'a, 1\n  'b' 2\n  'c' 3};\nprobe(A);\n".to_owned()),
+        (2, "f(1, [2 3]), ...\n  4, 5)\nprobe(A);\n".to_owned()),
+        (3, "function f\n  for k = 1:2\n    if k\n      f;\n  end\nend\nfunction probe\nend\n".to_owned()),
+        (4, method("      if a\n        f(a);\n")),
+        (5, method("      end\n      if a\n        b = 1;\n      end\n      c = 2;\n")),
+        (2, class("  properties\n    x\n")),
+        (3, class("  methods\n    function f(a)\n      f(a);\n    function g(a)\n    end\n  end\n")),
+    ];
+    for (line, text) in cases {
+        let found = errors(&text);
+        assert!(found.len() == 1 && found[0].starts_with(&format!("{line}: ")), "{text}{found:?}");
+        let place = &places_of_probes(&text)[0];
+        assert!(!place.contains(&SyntaxKind::Error) && !place.contains(&SyntaxKind::Block), "{text}{place:?}");
     }
 }
 

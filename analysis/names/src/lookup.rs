@@ -26,7 +26,13 @@ impl Finder<'_> {
     /// What a name, or a name after a dot, refers to.
     pub fn named_by(&self, document: &Document, expr: &Expr) -> Option<Symbol> {
         let node = expr.syntax();
+        let inherited = |name: &str| {
+            let class = self.dotted(document, node, &ast::SuperExpr::cast(node.parent()?)?.class()?.text(), false)?;
+            self.member(&*self.document(&class.path)?, name)
+        };
+        let is_inherited = node.parent().is_some_and(|parent| parent.kind() == syntax::SyntaxKind::SuperExpr);
         match expr {
+            Expr::Field(field) if is_inherited => inherited(field.field()?.text()),
             Expr::Field(field) => {
                 let (base, receiver) = self.meaning(document, &field.base()?);
                 self.select(document, base, &receiver, field.field()?.text())
@@ -36,9 +42,8 @@ impl Finder<'_> {
                 if variable.is_some() && !self.is_read_too_early(document, node) {
                     return variable;
                 }
-                if let Some(call) = node.parent().and_then(ast::SuperExpr::cast) {
-                    let class = self.dotted(document, node, &call.class()?.text(), false)?;
-                    return self.member(&*self.document(&class.path)?, name.text());
+                if is_inherited {
+                    return inherited(name.text());
                 }
                 let function = self.function(document, node, name.text());
                 let method = || self.dispatch(document, node, name.text());

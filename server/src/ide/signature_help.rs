@@ -41,13 +41,13 @@ pub fn signature_help(db: &dyn Db, file: SourceFile, offset: TextSize) -> Option
 /// What is called, and how many inputs it gets from before the parenthesis.
 fn callee(finder: &Finder, base: &Expr) -> Option<(Symbol, usize)> {
     let named = match base {
-        Expr::Super(call) => finder.symbol(&finder.here, &finder.here.word_at(call.range().start())?).and_then(|it| {
-            if it.kind == Kind::Method {
-                Some(it)
-            } else {
-                finder.symbol(&finder.here, &finder.here.word_at(call.range().end())?)
+        Expr::Super(call) => {
+            let method = call.callee().and_then(|method| callee(finder, &method));
+            if let Some(method) = method.filter(|(symbol, _)| symbol.kind == Kind::Method) {
+                return Some(method);
             }
-        }),
+            finder.symbol(&finder.here, &finder.here.word_at(call.range().end())?)
+        }
         _ => finder.named_by(&finder.here, base),
     };
     let symbol = named.filter(|symbol| symbol.kind.is_callable() || symbol.kind == Kind::Builtin)?;

@@ -185,6 +185,11 @@ impl NameValueExpr {
 }
 
 impl SuperExpr {
+    /// What stands before `@`: a method's name, `object.method`, or a constructor's output.
+    pub fn callee(&self) -> Option<Expr> {
+        child(&self.0)
+    }
+
     pub fn class(&self) -> Option<Name> {
         child(&self.0)
     }

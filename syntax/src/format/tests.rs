@@ -32,6 +32,14 @@ fn operators_and_commas_get_their_blanks() {
 }
 
 #[test]
+fn a_call_to_a_superclass_stays_in_one_piece() {
+    assert_eq!(
+        tidy("y=obj.run@pkg.Base (1,2);\nobj = obj @ Base();\n"),
+        "y = obj.run@pkg.Base(1, 2);\nobj = obj@Base();\n"
+    );
+}
+
+#[test]
 fn blanks_keep_their_meaning_in_brackets_and_commands() {
     check(
         "v=[ a -b,a - b,a+b   f (1) a' 'b';c(1,2) ];\nhold   on\ndisp a+b ;\nc={@(x)x+1,2};\n!ls  -l \n",

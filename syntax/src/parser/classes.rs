@@ -6,7 +6,11 @@ use crate::SyntaxKind::{self, *};
 impl Parser<'_> {
     pub(super) fn class(&mut self) {
         let marker = self.start();
-        let opener = self.token;
+        self.closed_block(Self::class_header_and_sections);
+        self.finish(marker, ClassDef);
+    }
+
+    fn class_header_and_sections(&mut self) {
         self.bump();
         self.attributes();
         self.dotted_name("the class's name");
@@ -20,15 +24,13 @@ impl Parser<'_> {
             self.finish(superclasses, Superclasses);
         }
         self.end_statement();
-        self.members(|parser| match parser.text() {
+        self.members(ClassDef, |parser| match parser.text() {
             "properties" => parser.declarations(PropertiesBlock),
             "methods" => parser.section(MethodsBlock, Self::method),
             "events" => parser.section(EventsBlock, |parser| parser.name("an event's name")),
             "enumeration" => parser.section(EnumerationBlock, Self::enumeration_member),
             _ => parser.expected("`properties`, `methods`, `events`, `enumeration` or `end`"),
         });
-        self.end_of(opener);
-        self.finish(marker, ClassDef);
     }
 
     /// Whether this word opens a section, and is not a variable that happens to have its name.
@@ -49,26 +51,33 @@ impl Parser<'_> {
 
     fn section(&mut self, kind: SyntaxKind, member: fn(&mut Self)) {
         let marker = self.start();
-        let opener = self.token;
-        self.bump_as(SectionKw, self.token.end);
-        self.attributes();
-        self.members(member);
-        self.end_of(opener);
+        self.closed_block(|parser| {
+            parser.bump_as(SectionKw, parser.token.end);
+            parser.attributes();
+            parser.members(kind, member);
+        });
         self.finish(marker, kind);
     }
 
-    fn members(&mut self, member: fn(&mut Self)) {
+    fn members(&mut self, kind: SyntaxKind, member: fn(&mut Self)) {
         loop {
             self.skip_separators();
-            if matches!(self.token.kind, EndKw | Eof) {
+            let is_overrun = !matches!(kind, ClassDef | ArgumentsBlock) && self.at_next_section();
+            if matches!(self.token.kind, EndKw | Eof) || is_overrun || !self.enter_line() {
                 return;
             }
+            let start = self.token.start;
             member(self);
-            if !self.at_statement_end() && !self.at(EndKw) {
+            if !self.at_statement_end() && !self.at(EndKw) && !self.has_reached_new_line(start) {
                 self.expected("the end of the line");
-                self.skip_line();
+                self.skip_statement();
             }
         }
+    }
+
+    /// A member that lacks its `end` stops where the next one starts.
+    fn has_reached_new_line(&self, from: usize) -> bool {
+        self.token.start > from && self.lexer.indent_before(self.token.start).is_some()
     }
 
     fn attributes(&mut self) {
@@ -129,12 +138,28 @@ impl Parser<'_> {
             self.functions_nest = true;
             self.function();
             (self.functions_nest, self.some_function_ends) = outer;
-            self.errors.extend(self.unended_function.take());
+            self.report_unended_function();
         } else {
             let marker = self.start();
             self.signature();
             self.finish(marker, MethodSignature);
+            if self.recovering {
+                self.rest_of_method();
+            }
         }
+    }
+
+    /// Statements among the methods, which follow an `end` too many.
+    fn rest_of_method(&mut self) {
+        let marker = self.start();
+        if !self.token.kind.is_keyword() || self.at_block_end() {
+            self.skip_line();
+        }
+        self.nested(Self::statements);
+        if self.at_end_of_inner_block() {
+            self.bump();
+        }
+        self.finish(marker, Error);
     }
 
     fn enumeration_member(&mut self) {

@@ -1,6 +1,7 @@
 //! Expressions, by precedence climbing. Each function returns the kind of the node that it made.
 
 use super::{Marker, Parser, range_of};
+use crate::SyntaxError;
 use crate::SyntaxKind::{self, *};
 use crate::lexer::is_word_byte;
 
@@ -31,17 +32,35 @@ impl Parser<'_> {
         let marker = self.start();
         self.expression();
         if self.is_octave() && matches!(self.token.kind, Equals | CompoundEquals) {
-            self.note_octave_spelling();
+            if !(self.in_condition && self.at(Equals)) {
+                self.note_octave_spelling();
+            }
             self.bump();
             self.nested(Self::expression_or_assignment);
             self.finish(marker, AssignExpr);
         }
     }
 
+    pub(super) fn condition(&mut self) {
+        self.in_condition = true;
+        self.expression_or_assignment();
+        self.in_condition = false;
+    }
+
+    /// The binding power of the operator here, if it is one.
+    fn operator(&mut self) -> Option<u8> {
+        if self.at(Equals) && self.in_condition && !self.is_octave() && !self.recovering {
+            let error = SyntaxError::new(range_of(self.token), "`=` assigns; to compare, write `==`".to_owned());
+            self.errors.push(SyntaxError { repair: Some("=="), ..error });
+            self.token.kind = EqEq;
+        }
+        binding_power(self.token.kind)
+    }
+
     fn binary(&mut self, weakest: u8) -> SyntaxKind {
         let marker = self.start();
         let mut kind = self.prefix();
-        while let Some(power) = binding_power(self.token.kind).filter(|&power| power > weakest) {
+        while let Some(power) = self.operator().filter(|&power| power > weakest) {
             if self.sign_starts_element() || self.at_increment() {
                 break;
             }
@@ -142,7 +161,7 @@ impl Parser<'_> {
                 }
                 FieldExpr
             }
-            At if operand == NameRef && !self.blank_before() => {
+            At if matches!(operand, NameRef | FieldExpr) && !self.starts_element() => {
                 self.bump();
                 self.dotted_name("the name of a superclass");
                 SuperExpr
@@ -266,12 +285,12 @@ impl Parser<'_> {
 
     pub(super) fn matrix(&mut self, close: SyntaxKind, expected: &str, kind: SyntaxKind) -> SyntaxKind {
         let marker = self.start();
-        let open_parens = std::mem::take(&mut self.open_parens);
+        let (bracket, open_parens) = (self.token.start, std::mem::take(&mut self.open_parens));
         self.bump();
         self.inside(true, false, |parser| {
             loop {
                 match parser.token.kind {
-                    Newline if parser.statement_starts_at(parser.token.end) => break,
+                    Newline if parser.ends_open_bracket(bracket) => break,
                     Newline | Semicolon | Comma => parser.bump(),
                     RBracket | RBrace | Eof => break,
                     _ => {
@@ -283,6 +302,9 @@ impl Parser<'_> {
             }
         });
         self.open_parens = open_parens;
+        if !self.at(close) {
+            self.note_open_bracket(bracket);
+        }
         self.expect(close, expected);
         self.finish(marker, kind)
     }
@@ -299,28 +321,5 @@ impl Parser<'_> {
         }
         self.finish(marker, Row);
         is_whole
-    }
-
-    /// Whether the line at `start` is a statement, which shows that a bracket above it was never closed.
-    pub(super) fn statement_starts_at(&self, start: usize) -> bool {
-        let mut token = self.lexer.token_at(self.lexer.skip_blanks(start));
-        match token.kind {
-            EndKw => return !self.in_index,
-            Ident | LBracket => {}
-            kind => return kind.is_keyword(),
-        }
-        let mut depth = 0u32;
-        loop {
-            match token.kind {
-                Equals if depth == 0 => return true,
-                LParen | LBracket | LBrace => depth += 1,
-                RParen | RBracket | RBrace if depth > 0 => depth -= 1,
-                Ident | Dot | Whitespace => {}
-                Newline | Continuation | Eof | Quote => return false,
-                _ if depth > 0 => {}
-                _ => return false,
-            }
-            token = self.lexer.token_at(token.end);
-        }
     }
 }

@@ -8,6 +8,8 @@ impl Parser<'_> {
     pub(super) fn file(&mut self) {
         loop {
             self.skip_separators();
+            self.enter_line();
+            self.recovery.loose_statements += usize::from(self.some_function_ends && !self.at_block_end());
             match self.token.kind {
                 Eof => return,
                 FunctionKw => self.function(),
@@ -21,9 +23,12 @@ impl Parser<'_> {
 
     pub(super) fn function(&mut self) {
         let marker = self.start();
-        let opener = self.token;
+        self.function_block(Self::header_and_body);
+        self.finish(marker, Function);
+    }
+
+    fn header_and_body(&mut self) {
         self.assigned.clear();
-        self.misaligned_block = None;
         self.bump();
         self.signature();
         if self.recovering {
@@ -37,12 +42,6 @@ impl Parser<'_> {
         }
         self.nested(Self::function_body);
         self.finish(block, Block);
-        if self.eat(EndKw) {
-            self.some_function_ends = true;
-        } else if self.unended_function.is_none() {
-            self.unended_function = self.missing_end(opener);
-        }
-        self.finish(marker, Function);
     }
 
     fn function_body(&mut self) {

@@ -1,15 +1,17 @@
 //! A recursive-descent parser with one token of lookahead.
 //!
-//! It reports at most one error for a statement, then skips to the statement's end and carries on.
+//! It reports at most one error for a statement, then skips to the statement's end and carries on; see `recovery`.
 
 mod builder;
 mod classes;
 mod commands;
 mod expressions;
 mod functions;
+mod recovery;
 mod statements;
 
 use builder::{Builder, Marker};
+use recovery::Recovery;
 
 use crate::SyntaxKind::{self, *};
 use crate::budgets::{DEEPEST_NESTING, LONGEST_QUOTE, TALLEST_TREE};
@@ -18,21 +20,7 @@ use crate::{Dialect, Parse, SyntaxError, TextRange, TextSize};
 
 /// Returns the tree and the first place that is Octave but not MATLAB.
 pub(crate) fn parse_file(text: &str, dialect: Dialect) -> (Parse, Option<TextRange>) {
-    let mut flat = Parser::new(text, dialect);
-    flat.file();
-    // A function that has not ended where the next begins either holds that one or has lost its `end`.
-    if flat.some_function_ends
-        && let Some(unended) = flat.unended_function.clone()
-    {
-        let mut nested = Parser::new(text, dialect);
-        nested.functions_nest = true;
-        nested.file();
-        if nested.unended_function.is_none() {
-            return nested.into_parse();
-        }
-        flat.errors.push(unended);
-    }
-    flat.into_parse()
+    recovery::best_reading(text, dialect).into_parse()
 }
 
 pub(crate) fn parse_expressions(text: &str) -> Parse {
@@ -60,6 +48,8 @@ struct Parser<'a> {
     in_matrix: bool,
     /// Inside a subscript, where `end` is a value.
     in_index: bool,
+    /// Inside the condition of `if` or `while`, where `=` is a slip for `==`.
+    in_condition: bool,
     nesting: u32,
     /// Parentheses open since the last `[` or `{`. Octave lets a line break inside them.
     open_parens: u32,
@@ -71,9 +61,9 @@ struct Parser<'a> {
     functions_nest: bool,
     some_function_ends: bool,
     unended_function: Option<SyntaxError>,
-    /// The first block whose `end` is indented less than its keyword: the likely owner of a missing `end`.
-    misaligned_block: Option<Token>,
-    last_missing_end: Option<usize>,
+    /// That of the line on which the current statement starts.
+    statement_indent: usize,
+    recovery: Recovery,
     octave_spelling: Option<TextRange>,
 }
 
@@ -88,6 +78,7 @@ impl<'a> Parser<'a> {
             previous_end: 0,
             in_matrix: false,
             in_index: false,
+            in_condition: false,
             nesting: 0,
             open_parens: 0,
             recovering: false,
@@ -96,8 +87,8 @@ impl<'a> Parser<'a> {
             functions_nest: false,
             some_function_ends: false,
             unended_function: None,
-            misaligned_block: None,
-            last_missing_end: None,
+            statement_indent: 0,
+            recovery: Recovery::default(),
             octave_spelling: None,
         };
         parser.advance();
@@ -248,7 +239,7 @@ impl<'a> Parser<'a> {
 
     fn give_up(&mut self, message: String) {
         if !std::mem::replace(&mut self.gave_up, true) {
-            self.errors.push(SyntaxError { range: range_of(self.token), message, is_limit: true });
+            self.errors.push(SyntaxError { is_limit: true, ..SyntaxError::new(range_of(self.token), message) });
             if !self.at(Eof) {
                 self.bump_as(Invalid, self.lexer.text.len());
             }
@@ -257,7 +248,7 @@ impl<'a> Parser<'a> {
 
     fn error_at(&mut self, range: TextRange, message: String) {
         if !std::mem::replace(&mut self.recovering, true) && !self.gave_up {
-            self.errors.push(SyntaxError { range, message, is_limit: false });
+            self.errors.push(SyntaxError::new(range, message));
         }
     }
 
@@ -275,22 +266,6 @@ impl<'a> Parser<'a> {
         };
         let range = if self.at_line_end() { TextRange::empty(size(self.previous_end)) } else { range_of(self.token) };
         self.error_at(range, message);
-    }
-
-    /// Puts what is left of the line in an error node, short of an `end` that closes a block on it.
-    fn skip_line(&mut self) {
-        let marker = self.start();
-        let (mut depth, mut after_separator) = (0u32, false);
-        while !(self.at_line_end() || self.at(EndKw) && depth == 0 && after_separator) {
-            after_separator = self.at_statement_end();
-            match self.token.kind {
-                LParen | LBracket | LBrace => depth += 1,
-                RParen | RBracket | RBrace => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            self.bump();
-        }
-        self.finish(marker, Error);
     }
 
     /// Skips the separators between statements or declarations, and starts afresh after an error.

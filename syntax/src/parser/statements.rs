@@ -3,7 +3,6 @@
 use super::{Marker, Parser, range_of};
 use crate::SyntaxKind::{self, *};
 use crate::lexer::{self, Token};
-use crate::{SyntaxError, TextRange};
 
 impl Parser<'_> {
     /// Statements up to a keyword that ends or divides the block.
@@ -17,7 +16,7 @@ impl Parser<'_> {
     pub(super) fn statements(&mut self) {
         loop {
             self.skip_separators();
-            if self.at_block_end() {
+            if self.at_block_end() || !self.enter_line() {
                 return;
             }
             self.statement();
@@ -33,18 +32,17 @@ impl Parser<'_> {
 
     pub(super) fn statement(&mut self) {
         let marker = self.start();
-        let opener = self.token;
-        let kind = match self.token.kind {
-            IfKw => self.if_statement(),
-            ForKw | ParforKw => self.for_statement(),
-            WhileKw => self.while_statement(),
-            SwitchKw => self.switch_statement(),
-            TryKw => self.guarded(CatchKw, TryStmt),
-            UnwindKw => self.guarded(CleanupKw, UnwindStmt),
-            SpmdKw => self.spmd_statement(),
+        let parse: fn(&mut Self) -> SyntaxKind = match self.token.kind {
+            IfKw => Self::if_statement,
+            ForKw | ParforKw => Self::for_statement,
+            WhileKw => Self::while_statement,
+            SwitchKw => Self::switch_statement,
+            TryKw => |parser| parser.guarded(CatchKw, TryStmt),
+            UnwindKw => |parser| parser.guarded(CleanupKw, UnwindStmt),
+            SpmdKw => Self::spmd_statement,
             _ => return self.simple_statement(marker),
         };
-        self.end_of(opener);
+        let kind = self.closed_block(parse);
         self.finish(marker, kind);
     }
 
@@ -70,13 +68,13 @@ impl Parser<'_> {
         self.finish(marker, kind);
     }
 
-    /// Takes a closing `;`, and after a mistake the rest of the line.
+    /// Takes a closing `;`, and after a mistake the rest of the statement.
     pub(super) fn end_statement(&mut self) {
         if !self.at_statement_end() && !self.at_block_end() {
             self.expected("an operator or the end of the statement");
         }
         if self.recovering {
-            self.skip_line();
+            self.skip_statement();
         } else {
             self.eat(Semicolon);
         }
@@ -124,32 +122,31 @@ impl Parser<'_> {
 
     /// The block after a header such as `if x`. A statement may follow on the same line with no separator.
     fn body(&mut self) {
-        if self.at(Equals) {
-            self.error_at(range_of(self.token), "`=` assigns; to compare, write `==`".to_owned());
-        }
         if self.recovering {
             self.skip_line();
         }
         self.block();
     }
 
-    fn clause(&mut self, has_expression: bool) {
-        let marker = self.start();
+    fn clause(&mut self) {
+        let (marker, keyword) = (self.start(), self.token.kind);
         self.bump();
-        if has_expression {
-            self.expression_or_assignment();
+        match keyword {
+            IfKw | ElseifKw => self.condition(),
+            CaseKw => self.expression_or_assignment(),
+            _ => {}
         }
         self.body();
         self.finish(marker, Clause);
     }
 
     fn if_statement(&mut self) -> SyntaxKind {
-        self.clause(true);
-        while self.at(ElseifKw) {
-            self.clause(true);
+        self.clause();
+        while self.at_arm(ElseifKw) {
+            self.clause();
         }
-        if self.at(ElseKw) {
-            self.clause(false);
+        if self.at_arm(ElseKw) {
+            self.clause();
         }
         IfStmt
     }
@@ -177,7 +174,7 @@ impl Parser<'_> {
 
     fn while_statement(&mut self) -> SyntaxKind {
         self.bump();
-        self.expression_or_assignment();
+        self.condition();
         self.body();
         WhileStmt
     }
@@ -198,20 +195,23 @@ impl Parser<'_> {
             self.skip_line();
         }
         self.skip_separators();
-        if !self.at_block_end() {
+        if !matches!(self.token.kind, CaseKw | OtherwiseKw) {
+            self.note_missing_case();
+        }
+        if !self.at_block_end() && self.enter_line() {
             self.recovering = is_half_typed;
             self.expected("`case`, `otherwise` or `end`");
             self.block();
         }
-        while matches!(self.token.kind, CaseKw | OtherwiseKw) {
-            self.clause(self.at(CaseKw));
+        while self.at_arm(CaseKw) || self.at_arm(OtherwiseKw) {
+            self.clause();
         }
         SwitchStmt
     }
 
     fn guarded(&mut self, handler: SyntaxKind, kind: SyntaxKind) -> SyntaxKind {
-        self.clause(false);
-        if self.at(handler) {
+        self.clause();
+        if self.at_arm(handler) {
             let marker = self.start();
             self.bump();
             if handler == CatchKw && self.at(Ident) && matches!(self.peek(), Newline | Semicolon | Comma | Eof) {
@@ -230,52 +230,5 @@ impl Parser<'_> {
         }
         self.body();
         SpmdStmt
-    }
-
-    /// The `end` that closes the block which `opener` began.
-    pub(super) fn end_of(&mut self, opener: Token) {
-        if self.at(EndKw) {
-            let indent = |token: Token| self.lexer.indent_before(token.start);
-            if matches!((indent(opener), indent(self.token)), (Some(open), Some(close)) if close < open) {
-                self.misaligned_block.get_or_insert(opener);
-            }
-            self.bump();
-        } else if let Some(error) = self.missing_end(opener) {
-            self.errors.push(error);
-        }
-    }
-
-    /// The error for a block that stops here with no `end`, unless a block inside it has already said so.
-    pub(super) fn missing_end(&mut self, opener: Token) -> Option<SyntaxError> {
-        let is_repeat = self.last_missing_end.replace(self.token.start) == Some(self.token.start);
-        let blamed = self.misaligned_block.take().filter(|block| block.start > opener.start).unwrap_or(opener);
-        let range: TextRange = range_of(blamed);
-        // A half-typed header has its own error, and the `end` is simply not typed yet.
-        let line = range_of(Token { end: self.lexer.line_end(blamed.start), ..blamed });
-        let has_error = self.errors.iter().rev().any(|error| line.contains_inclusive(error.range.start()));
-        let message = format!("this `{}` has no matching `end`", self.text_of(blamed));
-        (!is_repeat && !has_error && !self.gave_up).then_some(SyntaxError { range, message, is_limit: false })
-    }
-
-    /// A keyword that divides or ends a block, where no such block is open.
-    pub(super) fn stray_keyword(&mut self) {
-        if self.last_missing_end != Some(self.token.start) {
-            self.error_at(range_of(self.token), format!("this `{}` belongs to no open block", self.text()));
-        }
-        let marker = self.start();
-        let has_block = !matches!(self.token.kind, EndKw | UntilKw);
-        self.bump();
-        self.skip_line();
-        if has_block {
-            // The arms and `end` that follow are part of the same mistake.
-            self.nested(Self::statements);
-            while matches!(self.token.kind, ElseKw | ElseifKw | CaseKw | OtherwiseKw) {
-                self.bump();
-                self.skip_line();
-                self.nested(Self::statements);
-            }
-            self.eat(EndKw);
-        }
-        self.finish(marker, Error);
     }
 }

@@ -109,6 +109,16 @@ fn an_object_keeps_its_class_wherever_inference_can_follow_it() {
 }
 
 #[test]
+fn a_method_of_a_superclass_is_found_after_its_object() {
+    let class =
+        |header: &str, body: &str| format!("classdef {header}\nmethods\nfunction run(obj)\n{body}\nend\nend\nend\n");
+    let mut editor = start(&[("Top.m", &class("Top", "")), ("Low.m", &class("Low < Top", "obj.run@Top();"))]);
+    assert_eq!(definition(&mut editor, "Low.m", "obj.|run@"), "Top.m:3 run");
+    assert_eq!(definition(&mut editor, "Low.m", "@|Top"), "Top.m:1 Top");
+    assert_eq!(definition(&mut editor, "Low.m", "|obj.run@"), "Low.m:3 obj");
+}
+
+#[test]
 fn a_header_with_another_name_than_its_file_hides_nothing() {
     let mut editor = start(&[("old.m", "function survey(n)\nsurvey(1, 2);\nend\n")]);
     assert_eq!(definition(&mut editor, "old.m", "|survey(1"), "survey.m:1 survey");

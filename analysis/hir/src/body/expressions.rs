@@ -61,7 +61,11 @@ impl Builder {
                 }
                 ast::Expr::Colon(_) => Op::Colon,
                 ast::Expr::End(_) => self.end(range),
-                ast::Expr::Metaclass(_) | ast::Expr::Super(_) => Op::Opaque(Construct::Class, Vec::new()),
+                ast::Expr::Metaclass(_) => Op::Opaque(Construct::Class, Vec::new()),
+                ast::Expr::Super(call) => {
+                    let object = if let Some(ast::Expr::Field(method)) = call.callee() { method.base() } else { None };
+                    Op::Opaque(Construct::Class, Vec::from_iter(object.map(|object| self.expression(&object))))
+                }
                 ast::Expr::Ignore(_) | ast::Expr::Missing(_) => Op::Opaque(Construct::SyntaxError, Vec::new()),
             };
             self.emit(op, range)
