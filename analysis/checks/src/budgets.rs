@@ -22,3 +22,5 @@ pub const MOST_CALL_LABELS: usize = 3;
 pub const DEEPEST_REPORTED_CALL: u32 = 2;
 /// The functions of a file that are searched for a variable, for each name that is not defined.
 pub const MOST_SEARCHED_FUNCTIONS: usize = 200;
+/// So many outputs in capitals, of a call that takes no variable, are a row of named constants.
+pub const FEWEST_NAMED_CONSTANTS: usize = 3;

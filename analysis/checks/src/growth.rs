@@ -7,7 +7,8 @@
 use base::Db;
 use facts::{Class, Dim, Fact, Sym};
 use hir::body::{
-    BinaryOp, Body, Carried, Loop, LoopKind, Op, Selector, Storage, ValueId, VariableId, body, loops_around, loops_in,
+    BinaryOp, Body, Carried, Loop, LoopKind, Node, Op, Selector, Storage, ValueId, VariableId, body, loops_around,
+    loops_in,
 };
 use infer::{Context, Inference, infer};
 use library::catalogue::{self, Builtin};
@@ -26,6 +27,8 @@ pub struct Grown {
     pub elements: Option<Sym>,
     /// With no bound in closed form, how to count the iterations first.
     pub inspector: Option<Inspector>,
+    /// Every iteration stores at subscripts that move steadily, so the first and the last give the size.
+    pub is_steady: bool,
     /// Why the size cannot be computed first, whatever the inputs are.
     pub obstacle: Option<Obstacle>,
 }
@@ -37,6 +40,13 @@ pub struct Inspector {
     pub slice: Vec<ValueId>,
     /// The most elements that one iteration adds.
     pub gain: u64,
+}
+
+impl Grown {
+    /// Whether compiled code makes room for it once.
+    pub fn is_hoisted(&self) -> bool {
+        self.elements.is_some() || self.inspector.is_some() || self.is_steady
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +62,8 @@ pub fn grown(db: &dyn Db, context: &Context) -> Vec<Grown> {
     loops_in(&search.body.block).into_iter().for_each(|outermost| search.visit(outermost, &[]));
     // A loop to a limit that may be NaN has no count in closed form, though it then runs only once.
     let is_open = |it: &Grown| it.elements.is_none() && it.inspector.is_none() && it.obstacle.is_none();
-    if !context.is_optimistic && context.inputs.is_some() && search.found.iter().any(is_open) {
+    let has_all_inputs = context.inputs.is_some() || search.body.inputs.is_empty();
+    if !context.is_optimistic && has_all_inputs && search.found.iter().any(is_open) {
         let optimistic = grown(db, &context.optimistic());
         for open in search.found.iter_mut().filter(|it| is_open(it)) {
             let same = optimistic.iter().find(|it| (it.in_loop, it.variable) == (open.in_loop, open.variable));
@@ -148,7 +159,40 @@ impl<'a> Search<'a> {
             .iter()
             .find_map(|&(_, source)| self.obstacle(repeated, carried.variable, source))
             .filter(|_| elements.is_none() && inspector.is_none());
-        Some(Grown { in_loop: repeated.id, variable: carried.variable, site, elements, inspector, obstacle })
+        let is_steady = self.is_steady(repeated, carried, &sites);
+        Some(Grown { in_loop: repeated.id, variable: carried.variable, site, elements, inspector, is_steady, obstacle })
+    }
+
+    /// The test that lowering makes before it grows an array once, ahead of a counted loop.
+    fn is_steady(&self, repeated: &Loop, carried: &Carried, sites: &[(ValueId, ValueId)]) -> bool {
+        let LoopKind::For { iterable, element, .. } = repeated.kind else { return false };
+        let is_unit = |step: ValueId| self.inference.fact(step).constant().is_some_and(|step| step.abs() == 1.0);
+        let is_linear = |&subscript: &ValueId| self.degree(repeated, element, subscript).is_some_and(|it| it <= 1);
+        let is_steady_store = |&(site, source): &(ValueId, ValueId)| {
+            let Op::Store { path, .. } = self.body.op(source) else { return false };
+            repeated.body.nodes.contains(&Node::Value(site))
+                && matches!(&path[..], [Selector::Paren(subscripts)] if subscripts.iter().all(is_linear))
+        };
+        let inside = &self.body.ops[repeated.id.index()..repeated.end.index()];
+        matches!(*self.body.op(iterable), Op::Range { step, .. } if step.is_none_or(is_unit))
+            && !repeated.may_leave_early
+            && !inside.iter().any(|op| matches!(*op, Op::Read(read, _) if read == carried.variable))
+            && sites.iter().all(is_steady_store)
+    }
+
+    /// The degree of a subscript as a polynomial in the loop's `element`.
+    fn degree(&self, repeated: &Loop, element: ValueId, value: ValueId) -> Option<u32> {
+        let of = |value| base::with_stack(|| self.degree(repeated, element, value));
+        match *self.body.op(value) {
+            Op::Read(_, state) if state < repeated.id => Some(0),
+            Op::Number(_) => Some(0),
+            Op::Read(_, state) if matches!(*self.body.op(state), Op::Assign { value, .. } if value == element) => {
+                Some(1)
+            }
+            Op::Binary(BinaryOp::Add | BinaryOp::Subtract, left, right) => Some(of(left)?.max(of(right)?)),
+            Op::Binary(BinaryOp::Times | BinaryOp::MatrixTimes, left, right) => Some(of(left)? + of(right)?),
+            _ => None,
+        }
     }
 
     fn inspector(&self, repeated: &Loop, carried: &Carried, sites: &[(ValueId, ValueId)]) -> Option<Inspector> {

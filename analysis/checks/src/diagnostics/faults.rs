@@ -62,7 +62,7 @@ impl<'db> Evidence<'db> {
                         Some(fault_diagnostic(self.db, function, finding.value, fault, operands))
                     }
                     Problem::Unassigned => names.unassigned(function, finding),
-                    Problem::UnknownName => names.unknown(function, finding.value),
+                    Problem::UnknownName => names.unknown(function, finding.value, inference),
                     _ => None,
                 };
                 let Some(mut diagnostic) = diagnostic else { continue };

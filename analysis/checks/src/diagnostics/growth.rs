@@ -16,25 +16,32 @@ use crate::growth::{Grown, Obstacle, grown};
 
 pub(super) fn report(evidence: &Evidence<'_>, found: &mut Vec<Diagnostic>) {
     let db = evidence.db;
+    // Only the compiler's users can gain by rewriting such a loop: MATLAB itself grows an array in large steps.
+    let is_compiled = evidence.by_function.keys().any(|function| body(db, function).has_directive);
+    let severity = if is_compiled { Severity::Warning } else { Severity::Info };
     for (function, contexts) in &evidence.by_function {
         let mut cases: Vec<(Grown, &Context, &Inference)> = Vec::new();
         for &(context, inference) in contexts.iter().filter(|(_, inference)| inference.may_grow_in_loop) {
             cases.extend(grown(db, context).into_iter().map(|grown| (grown, context, inference)));
         }
         // Of one array's contexts, the worst speaks.
-        cases.sort_by_key(|(grown, ..)| (grown.site, grown.obstacle.is_none(), grown.elements.is_some()));
+        cases.sort_by_key(|(grown, ..)| {
+            (grown.site, grown.obstacle.is_none(), grown.is_hoisted(), grown.elements.is_some())
+        });
         cases.dedup_by_key(|(grown, ..)| grown.site);
         for (grown, context, inference) in cases {
             let (body, map) = (body(db, function), source_map(db, function));
             let name = &body.variable(grown.variable).name;
             // Where all the inputs are known, a size with no bound is one that compiled code will have to reallocate.
+            let has_class = |value: ValueId| !inference.fact(value).may_be(Class::Object);
             let is_concrete = inference.fact(grown.site).class().is_some()
-                && body.inputs.iter().all(|&input| !inference.fact(input).may_be(Class::Object));
+                && body.inputs.iter().copied().all(has_class)
+                && find_loop(body, grown.in_loop).is_none_or(|repeated| match repeated.kind {
+                    LoopKind::For { iterable, .. } => has_class(iterable),
+                    LoopKind::While { .. } => true,
+                });
             let diagnostic = match grown.obstacle {
-                None if grown.elements.is_some()
-                    || grown.inspector.is_some()
-                    || !(is_concrete && body.has_directive) =>
-                {
+                None if grown.is_hoisted() || !is_concrete => {
                     let size = grown.elements.as_ref().and_then(|elements| inference.names(db, context).sym(elements));
                     let size = size.map_or(", and is copied as it does".to_owned(), |size| {
                         format!(", to at most {size} elements")
@@ -52,7 +59,7 @@ pub(super) fn report(evidence: &Evidence<'_>, found: &mut Vec<Diagnostic>) {
                         )
                     }
                 }
-                obstacle => unresolved(function.file, body, map, &grown, obstacle),
+                _ => unresolved(function.file, body, map, &grown, severity),
             };
             found.push(diagnostic);
         }
@@ -64,10 +71,10 @@ fn unresolved(
     body: &Body,
     map: SourceMap<'_>,
     grown: &Grown,
-    obstacle: Option<Obstacle>,
+    severity: Severity,
 ) -> Diagnostic {
     let name = |variable| &body.variable(variable).name;
-    let (cause, place) = match obstacle {
+    let (cause, place) = match grown.obstacle {
         Some(Obstacle::Condition(id, Some(read))) if read == grown.variable => {
             ("the loop's condition depends on the array itself".to_owned(), id)
         }
@@ -89,7 +96,7 @@ fn unresolved(
         hint: Some(
             "if you know a bound, allocate that much, count what you fill, and trim it after the loop".to_owned(),
         ),
-        ..Diagnostic::new(Code::UnresolvedSize, Severity::Warning, map.range(grown.site), message)
+        ..Diagnostic::new(Code::UnresolvedSize, severity, map.range(grown.site), message)
     }
 }
 

@@ -1,13 +1,14 @@
 //! Code that runs, but is probably not what was meant.
 
 use base::{Db, SourceFile, parse};
-use hir::body::{Block, Body, BodyKind, Construct, Exit, Node, Op, Storage, ValueId, VariableId, body, source_map};
+use hir::body::{Block, Body, BodyKind, Exit, Node, Op, ValueId, VariableId, body, source_map};
 use hir::items::{FileKind, FunctionId, Owner, main_function, outline};
 use infer::{Inference, Problem};
 use syntax::ast::AstNode;
+use syntax::{SyntaxKind, TextRange};
 
 use super::faults::Evidence;
-use super::{Code, Diagnostic, Severity};
+use super::{Code, Diagnostic, Severity, unused};
 
 /// Built-ins that read the workspace by name.
 pub(super) const INSPECTORS: &[&str] = &["save", "who", "whos", "inputname", "display", "openvar"];
@@ -43,9 +44,7 @@ fn report_function(
     found: &mut Vec<Diagnostic>,
 ) {
     let (body, map) = (body(db, function), source_map(db, function));
-    let unreachable =
-        |range| Diagnostic::new(Code::UnreachableCode, Severity::Warning, range, "this code never runs".to_owned());
-    found.extend(map.unreachable().map(unreachable));
+    found.extend(map.unreachable().map(|range| unreachable(db, function.file, range)));
     if inferences.iter().any(|inference| inference.is_exposed) {
         return;
     }
@@ -55,24 +54,8 @@ fn report_function(
             .flat_map(|inference| &inference.findings)
             .any(|finding| finding.value == value && finding.problem == problem)
     };
+    unused::report(db, function, &candidates.unused, found);
     let mut add = |code, severity, range, message| found.push(Diagnostic::new(code, severity, range, message));
-    for &value in &candidates.unused {
-        let name = body.name_of(value).unwrap_or_default();
-        match body.op(value) {
-            Op::Input(_) => add(
-                Code::UnusedInput,
-                Severity::Hint,
-                map.range(value),
-                format!("the input `{name}` is never used; `~` can stand for it"),
-            ),
-            _ => add(
-                Code::UnusedVariable,
-                Severity::Warning,
-                map.range(value),
-                format!("`{name}` is assigned but never used"),
-            ),
-        }
-    }
     let mut reads: Vec<ValueId> =
         candidates.unset_reads.iter().copied().filter(|&read| is_confirmed(read, Problem::MaybeUnassigned)).collect();
     reads.sort_by_key(|&read| body.variable_of(read));
@@ -94,7 +77,8 @@ fn report_function(
             syntax::ast::HasSignature::outputs(&header).into_iter().find(|declared| declared.text() == name.as_str())
         });
         let Some(range) = declared.map(|declared| declared.range()) else { continue };
-        match is_never_set {
+        // Code that is switched off may be what sets it.
+        match is_never_set && !body.has_unreachable_code {
             true => add(Code::UnsetOutput, Severity::Warning, range, format!("the output `{name}` is never assigned")),
             false => add(
                 Code::UnsetOutput,
@@ -104,6 +88,18 @@ fn report_function(
             ),
         }
     }
+}
+
+fn unreachable(db: &dyn Db, file: SourceFile, range: TextRange) -> Diagnostic {
+    use SyntaxKind::{Block, File, Function, JumpStmt};
+    let covering = parse(db, file).syntax().covering_element(range);
+    let is_lone_jump = covering.ancestors().any(|node| node.kind() == JumpStmt);
+    // A `return` that nothing guards is the usual way to switch off the rest of a file.
+    let is_within_block = |node: &syntax::SyntaxNode| node.kind() == Block || node.kind() == File;
+    let block = covering.ancestors().find(is_within_block);
+    let is_switched_off = block.and_then(|block| block.parent()).is_none_or(|owner| owner.kind() == Function);
+    let severity = if is_lone_jump || is_switched_off { Severity::Info } else { Severity::Warning };
+    Diagnostic::new(Code::UnreachableCode, severity, range, "this code never runs".to_owned())
 }
 
 fn misnamed(db: &dyn Db, file: SourceFile) -> Option<Diagnostic> {
@@ -120,10 +116,10 @@ fn misnamed(db: &dyn Db, file: SourceFile) -> Option<Diagnostic> {
     };
     let message = format!("this {noun} is named `{name}`, but MATLAB knows it by its file's name, `{stem}`");
     let fix = super::Fix { title: format!("Name it `{stem}`"), edits: vec![(range, stem.to_owned())] };
-    (name != stem).then(|| Diagnostic {
-        fixes: vec![fix],
-        ..Diagnostic::new(Code::FunctionName, Severity::Warning, range, message)
-    })
+    // MATLAB runs such a function all the same, and refuses such a class.
+    let severity = if outline(db, file).kind == FileKind::Class { Severity::Warning } else { Severity::Info };
+    (name != stem)
+        .then(|| Diagnostic { fixes: vec![fix], ..Diagnostic::new(Code::FunctionName, severity, range, message) })
 }
 
 #[salsa::tracked]
@@ -137,7 +133,7 @@ fn candidates(db: &dyn Db, file: SourceFile, owner: Owner) -> Candidates {
     if body.kind == BodyKind::Function && !body.in_nest {
         walk.block(&body.block, ValueId::UNSET);
         if !calls(INSPECTORS) && !body.block.nodes.is_empty() {
-            walk.found.unused = unused(body, function.is_in_class());
+            walk.found.unused = unused::first_states(body, function.is_in_class());
         }
     }
     // An output may be set only when it is asked for.
@@ -145,46 +141,6 @@ fn candidates(db: &dyn Db, file: SourceFile, owner: Owner) -> Candidates {
         walk.found.unset_outputs.clear();
     }
     Candidates { has_unreachable_code: body.has_unreachable_code, ..walk.found }
-}
-
-fn unused(body: &Body, is_method: bool) -> Vec<ValueId> {
-    let mut is_settled: Vec<bool> = body
-        .variables
-        .iter()
-        .map(|variable| {
-            variable.storage != Storage::Local || variable.name == "~" || body.tested_names.contains(&variable.name)
-        })
-        .collect();
-    body.outputs.iter().for_each(|output| is_settled[output.index()] = true);
-    for op in &body.ops {
-        let variable = match *op {
-            Op::Read(variable, _) => Some(variable),
-            // Showing a value uses it. A store may be to a handle, and some objects act by merely existing.
-            Op::Assign { variable, value, shown } => {
-                let has_purpose = match body.op(value) {
-                    Op::Element
-                    | Op::Validated(..)
-                    | Op::Opaque(Construct::Exception | Construct::Options | Construct::OutputList, _) => true,
-                    Op::Store { path, .. } => path.iter().any(|step| !matches!(step, hir::body::Selector::Brace(_))),
-                    Op::Call(call) => call.name == "onCleanup",
-                    _ => false,
-                };
-                (shown || has_purpose).then_some(variable)
-            }
-            _ => None,
-        };
-        variable.into_iter().for_each(|variable| is_settled[variable.index()] = true);
-    }
-    let first_states = body.values().filter(|&(value, op)| match op {
-        Op::Input(_) => !(is_method && body.inputs.first() == Some(&value)) && body.name_of(value) != Some("varargin"),
-        other => matches!(other, Op::Assign { .. }),
-    });
-    first_states
-        .map(|(value, _)| value)
-        .filter(|&value| {
-            body.variable_of(value).is_some_and(|variable| !std::mem::replace(&mut is_settled[variable.index()], true))
-        })
-        .collect()
 }
 
 /// Follows "unset" through branches. A loop is taken to run, as its author means it to.

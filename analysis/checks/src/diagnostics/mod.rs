@@ -8,10 +8,12 @@ mod faults;
 pub mod foreign;
 mod growth;
 mod lints;
+mod methods;
 mod names;
 mod nests;
 mod silencing;
 mod trial;
+mod unused;
 
 use base::{Code, Db, Severity, SourceFile, parse};
 use syntax::directive::{self, Directive};
@@ -70,6 +72,7 @@ pub fn diagnostics(db: &dyn Db, file: SourceFile) -> Vec<Diagnostic> {
     }
     let evidence = faults::Evidence::gather(db, file);
     evidence.report(&mut found);
+    methods::excuse_calls(db, file, &mut found);
     growth::report(&evidence, &mut found);
     // Half-typed code has many variables that are not used yet.
     if parse.errors.is_empty() {
@@ -96,12 +99,12 @@ pub fn as_configured(db: &dyn Db, file: SourceFile, mut found: Vec<Diagnostic>) 
 }
 
 fn syntax_error(error: &syntax::SyntaxError) -> Diagnostic {
-    Diagnostic::new(
-        if error.is_limit { Code::LimitExceeded } else { Code::Syntax },
-        Severity::Error,
-        error.range,
-        error.message.clone(),
-    )
+    let code = if error.is_limit { Code::LimitExceeded } else { Code::Syntax };
+    let fix = |text: &str| Fix { title: format!("Change to `{text}`"), edits: vec![(error.range, text.to_owned())] };
+    Diagnostic {
+        fixes: Vec::from_iter(error.repair.map(fix)),
+        ..Diagnostic::new(code, Severity::Error, error.range, error.message.clone())
+    }
 }
 
 /// Each `%#matile args` whose expressions do not parse.

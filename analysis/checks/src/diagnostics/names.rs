@@ -1,12 +1,15 @@
 //! Names that lead nowhere, and variables that are read before they are assigned.
 
-use base::{Db, SourceFile, near_spelling};
-use hir::body::{BodyKind, Op, ValueId, body, source_map};
+use base::{Db, SourceFile, near_spelling, parse};
+use facts::Class;
+use hir::body::{Body, BodyKind, Call, Op, ValueId, body, source_map};
 use hir::items::{FunctionId, functions_of};
-use infer::Finding;
+use infer::{Finding, Inference};
+use library::catalogue;
+use library::products::{MATLAB, product_of};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use syntax::{TextRange, TextSize};
+use syntax::{SyntaxKind, TextRange, TextSize};
 
 use super::{Code, Diagnostic, Fix, Severity};
 use crate::budgets::MOST_SEARCHED_FUNCTIONS;
@@ -41,74 +44,147 @@ impl<'db> Reporter<'db> {
         }
         let (name, range) = self.first_use(function, finding.value)?;
         let body = body(self.db, function);
-        // `total = total(x)` may call a toolbox function, and a script may find the variable in the workspace.
-        let may_be_function = matches!(body.op(finding.value), Op::Call(call) if !call.is_bare || is_assigned_to(body, finding.value, call.variable));
-        let severity = match body.kind {
-            _ if may_be_function => Severity::Hint,
-            BodyKind::Script => Severity::Warning,
+        let call = if let Op::Call(call) = body.op(finding.value) { Some(call) } else { None };
+        let is_whole_value = matches!(body.ops.get(finding.value.index() + 1), Some(Op::Assign { .. }));
+        // `total = total(x)` calls a function before the variable hides it.
+        let looks_like_call =
+            call.is_some_and(|call| !call.is_bare || is_assigned_to(body, finding.value, call.variable));
+        let severity = match product_of(name) {
+            Some(product) if looks_like_call => return needs_product(name, product, range),
+            _ if looks_like_call => Severity::Hint,
+            _ if body.kind == BodyKind::Script && !clears_before(body, finding.value) => {
+                let message = format!("`{name}` is used before this script assigns it, so its caller must");
+                return Some(Diagnostic::new(Code::UndefinedName, Severity::Info, range, message));
+            }
+            _ if body.kind == BodyKind::Script => Severity::Warning,
+            _ if call.is_some_and(|call| self.is_assigned_only_elsewhere(function, call, range)) => {
+                if is_whole_value {
+                    Severity::Info
+                } else {
+                    Severity::Warning
+                }
+            }
+            Some(_) if call.is_some() && is_whole_value => Severity::Warning,
             _ => Severity::Error,
         };
         Some(Diagnostic::new(Code::UndefinedName, severity, range, format!("`{name}` is used before it is assigned")))
     }
 
-    pub fn unknown(&mut self, function: &FunctionId, value: ValueId) -> Option<Diagnostic> {
-        let db = self.db;
-        let Op::Call(call) = body(db, function).op(value) else { return None };
+    /// Whether the name is a variable only on other branches than the call's, so that here it may be a function.
+    fn is_assigned_only_elsewhere(&self, function: &FunctionId, call: &Call, place: TextRange) -> bool {
+        let (tree, map) = (parse(self.db, self.file).syntax(), source_map(self.db, function));
+        let is_in_later_arm = |assignment: TextRange| {
+            let shared = tree.covering_element(place.cover(assignment));
+            let mut own = tree.covering_element(place).ancestors().take_while(|it| Some(it) != shared.as_node());
+            matches!(shared.kind(), SyntaxKind::IfStmt | SyntaxKind::SwitchStmt)
+                && own.any(|node| node.kind() == SyntaxKind::Block)
+        };
+        let is_own = |op: &Op| matches!(*op, Op::Assign { variable, .. } if Some(variable) == call.variable);
+        let mut assignments = body(self.db, function).values().filter(|(_, op)| is_own(op)).map(|it| map.range(it.0));
+        // The target of `x = x + 1` stands earlier too, and that assignment does follow.
+        let statement = tree.covering_element(place).ancestors().find(|node| node.kind() == SyntaxKind::AssignStmt);
+        let start = statement.map_or(place, |statement| statement.text_range()).start();
+        assignments.all(|assignment| assignment.end() <= start || is_in_later_arm(assignment))
+    }
+
+    pub fn unknown(&mut self, function: &FunctionId, value: ValueId, inference: &Inference) -> Option<Diagnostic> {
+        let Op::Call(call) = body(self.db, function).op(value) else { return None };
         // A dotted name may be Java, .NET or a toolbox's package, and a native is checked when it is compiled.
         let (name, range) = self
             .first_use(function, value)
             .filter(|(name, _)| !name.contains('.') && !name.starts_with("__") && *name != "declareVar")?;
-        if self.functions.is_empty() {
-            self.functions = functions_of(db, self.file);
+        let of_octave = catalogue::find(name).filter(|builtin| builtin.topic == "octave");
+        let is_read_as_variable = call.is_bare && call.outputs > 0;
+        // MATLAB has a few of Octave's names as methods, which need an argument.
+        if let Some(product) = product_of(name).filter(|_| of_octave.is_none() || !call.is_bare) {
+            return needs_product(name, product, range);
         }
-        let owner = function.with_lambda(0);
-        let variables =
-            |function: &FunctionId| body(db, function).variables.iter().map(|variable| variable.name.as_str());
-        let own = variables(function).chain(variables(&owner)).filter(|_| call.outputs > 0 || call.is_bare);
-        let has_text_argument = call
-            .arguments
-            .iter()
-            .any(|&argument| matches!(body(db, function).op(argument), Op::Chars(_) | Op::String(_)));
-        let others = self.functions.iter().filter(|other| **other != owner);
-        let near = near_spelling(name, own)
-            .filter(|&near| call.is_bare || !has_text_argument && is_indexed(body(db, &owner), near))
-            .or_else(|| near_spelling(name, others.clone().map(|other| other.name(db))));
-        let is_script = body(db, &owner).kind == BodyKind::Script;
-        let holder = others
-            .clone()
-            .take(MOST_SEARCHED_FUNCTIONS)
-            .find(|other| call.is_bare && call.outputs > 0 && variables(other).any(|variable| variable == name));
+        let may_be_method = call.arguments.iter().any(|&argument| inference.fact(argument).may_be(Class::Object));
+        let may_be_slip = if of_octave.is_some() { is_read_as_variable } else { !may_be_method };
         let diagnostic = |severity, message| Diagnostic::new(Code::UndefinedName, severity, range, message);
-        Some(match (holder, near) {
-            _ if function.lambda > 0 && variables(&owner).any(|variable| variable == name) => Diagnostic {
-                hint: Some("an anonymous function takes its variables' values when it is made".to_owned()),
-                ..diagnostic(Severity::Warning, format!("`{name}` is not assigned until after this function is made"))
-            },
-            (Some(holder), _) if !is_script => Diagnostic {
-                hint: Some("each function has its own variables; pass it as an input".to_owned()),
-                ..diagnostic(
-                    Severity::Warning,
-                    format!("`{name}` is not defined here: it is a variable of `{}`", holder.name(db)),
-                )
-            },
-            (_, Some(near)) => Diagnostic {
-                fixes: vec![Fix { title: format!("Change to `{near}`"), edits: vec![(range, near.to_owned())] }],
-                ..diagnostic(Severity::Warning, format!("`{name}` is not defined; did you mean `{near}`?"))
-            },
-            _ => diagnostic(
+        let slip = may_be_slip.then(|| self.slip(function, value, call, range)).flatten();
+        Some(slip.unwrap_or_else(|| match of_octave {
+            Some(builtin) if is_read_as_variable && builtin.arity.least_inputs > 0 => {
+                diagnostic(Severity::Warning, format!("`{name}` is not defined"))
+            }
+            Some(_) => diagnostic(
+                Severity::Hint,
+                format!(
+                    "`{name}` is Octave's function: if this is Octave code, set `dialect = \"octave\"` in matile.toml"
+                ),
+            ),
+            None => diagnostic(
                 Severity::Hint,
                 format!("`{name}` is not found: it may be in a toolbox, or in a folder that matile.toml does not list"),
             ),
+        }))
+    }
+
+    /// The warning for a name that is probably a variable out of reach, or another name misspelt.
+    fn slip(&mut self, function: &FunctionId, value: ValueId, call: &Call, range: TextRange) -> Option<Diagnostic> {
+        let (db, name, owner) = (self.db, call.name.as_str(), function.with_lambda(0));
+        if self.functions.is_empty() {
+            self.functions = functions_of(db, self.file);
+        }
+        let has_variable = |function: &FunctionId| body(db, function).variables.iter().any(|it| it.name == name);
+        let warning = |message| Diagnostic::new(Code::UndefinedName, Severity::Warning, range, message);
+        if function.lambda > 0 && has_variable(&owner) {
+            return Some(Diagnostic {
+                hint: Some("an anonymous function takes its variables' values when it is made".to_owned()),
+                ..warning(format!("`{name}` is not assigned until after this function is made"))
+            });
+        }
+        let others = self.functions.iter().filter(|other| **other != owner);
+        let may_be_held = call.is_bare && call.outputs > 0 && body(db, &owner).kind != BodyKind::Script;
+        if let Some(holder) = others.clone().take(MOST_SEARCHED_FUNCTIONS).find(|it| may_be_held && has_variable(it)) {
+            return Some(Diagnostic {
+                hint: Some("each function has its own variables; pass it as an input".to_owned()),
+                ..warning(format!("`{name}` is not defined here: it is a variable of `{}`", holder.name(db)))
+            });
+        }
+        let near = near_variable(db, function, value, call)
+            .or_else(|| near_spelling(name, others.map(|other| other.name(db))))?;
+        Some(Diagnostic {
+            fixes: vec![Fix { title: format!("Change to `{near}`"), edits: vec![(range, near.to_owned())] }],
+            ..warning(format!("`{name}` is not defined; did you mean `{near}`?"))
         })
     }
 }
 
-fn is_assigned_to(body: &hir::body::Body, value: ValueId, target: Option<hir::body::VariableId>) -> bool {
+/// MATLAB's own names need no remark.
+fn needs_product(name: &str, product: &str, range: TextRange) -> Option<Diagnostic> {
+    let message = format!("`{name}` needs {product}");
+    (product != MATLAB).then(|| Diagnostic::new(Code::UndefinedName, Severity::Hint, range, message))
+}
+
+/// The variable that the call at `value` may be a misspelling of.
+fn near_variable<'db>(db: &'db dyn Db, function: &FunctionId, value: ValueId, call: &Call) -> Option<&'db str> {
+    let (own, outer) = (body(db, function), body(db, &function.with_lambda(0)));
+    let is_text = |&argument: &ValueId| matches!(own.op(argument), Op::Chars(_) | Op::String(_));
+    (call.is_bare || call.outputs > 0 && !call.arguments.iter().any(is_text)).then_some(())?;
+    // A result is often named after its function, as in `ekf = EKF(v)`.
+    let result = match own.ops.get(value.index() + 1) {
+        Some(&Op::Assign { variable, .. }) => Some(own.variable(variable).name.as_str()),
+        _ => None,
+    };
+    let names = own.variables.iter().chain(&outer.variables).map(|variable| variable.name.as_str());
+    let near = near_spelling(&call.name, names.filter(|&name| Some(name) != result))?;
+    (call.is_bare || is_indexed(outer, near)).then_some(near)
+}
+
+fn is_assigned_to(body: &Body, value: ValueId, target: Option<hir::body::VariableId>) -> bool {
     matches!(body.ops.get(value.index() + 1), Some(Op::Assign { variable, .. }) if Some(*variable) == target)
 }
 
+/// Whether a script has emptied its workspace, so that nothing of its caller's is left.
+fn clears_before(body: &Body, value: ValueId) -> bool {
+    let is_all = |&word: &ValueId| matches!(body.op(word), Op::Chars(word) if word == "all" || word == "variables");
+    let clears = |call: &Call| matches!(&*call.name, "clear" | "clearvars") && call.arguments.iter().all(is_all);
+    body.ops[..value.index()].iter().any(|op| matches!(op, Op::Call(call) if clears(call)))
+}
+
 /// Whether `name(...)` is a slip for a variable that is used with subscripts elsewhere, and not a call that sets it.
-fn is_indexed(body: &hir::body::Body, name: &str) -> bool {
+fn is_indexed(body: &Body, name: &str) -> bool {
     body.ops
         .iter()
         .any(|op| matches!(op, Op::Index { base, .. } | Op::Store { base, .. } if body.name_of(*base) == Some(name)))

@@ -31,9 +31,13 @@ impl<'a> Model<'a> {
             absorbed: FxHashSet::default(),
             unknowns: 0,
             counts_columns: false,
+            has_unknown_step: false,
         };
         let header = model.counted(root).unwrap_or_else(|| model.over_columns());
         let mut tree = vec![model.filled(root, header, Vec::new(), 1)];
+        if model.has_unknown_step {
+            model.doubt_moving_accesses(&tree, &mut Vec::new());
+        }
         model.number_arrays(&mut tree);
         model.nest.tree = tree;
         model.mark_scratch_arrays();
@@ -62,6 +66,7 @@ impl<'a> Model<'a> {
             &limit,
         );
         header.bounds.retain(|_| !is_loose);
+        self.has_unknown_step |= is_loose;
         self.fractional.extend(
             (is_loose || !self.is_whole(&start) && step.is_some_and(|step| step.abs() == 1)).then_some(header.position),
         );
@@ -163,6 +168,26 @@ impl<'a> Model<'a> {
     ) -> loops::Node {
         self.statements.push(Statement { touches, place, bindings: bindings.to_vec() });
         loops::Node::Statement(self.statements.len() - 1)
+    }
+
+    /// The model of a root with an unknown step visits every number, so what meets there may never meet with the true step. `moving` holds
+    /// the root's position, and those of the loops around here whose bounds follow it.
+    fn doubt_moving_accesses(&mut self, nodes: &[loops::Node], moving: &mut Vec<Unknown>) {
+        for node in nodes {
+            let moves = |affine: &Affine| affine.terms().any(|(unknown, _)| moving.contains(&unknown));
+            match node {
+                loops::Node::Loop(header) => {
+                    let follows = moving.is_empty() || header.bounds.iter().any(moves);
+                    moving.extend(follows.then_some(header.position));
+                    self.doubt_moving_accesses(&header.body, moving);
+                }
+                loops::Node::Statement(number) => {
+                    for Touch { access, .. } in &mut self.statements[*number].touches {
+                        access.is_certain &= !access.subscripts.iter().flatten().chain(&access.guards).any(moves);
+                    }
+                }
+            }
+        }
     }
 
     /// A struct that is only ever used by its fields is one array for each of them.

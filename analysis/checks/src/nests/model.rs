@@ -33,6 +33,8 @@ pub(super) struct Model<'a> {
     pub unknowns: usize,
     /// The root runs over the columns of an array, and its position counts them.
     pub counts_columns: bool,
+    /// The root's step is not a constant, and its position is its variable's value.
+    pub has_unknown_step: bool,
 }
 
 pub(super) struct Statement {

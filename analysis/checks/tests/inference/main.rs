@@ -1,6 +1,7 @@
 mod deep_nests;
 mod fixtures;
 mod incremental;
+mod levels;
 mod oracle;
 mod preallocation;
 mod products;
