@@ -144,6 +144,10 @@ impl<'db> Reporter<'db> {
         }
         let near = near_variable(db, function, value, call)
             .or_else(|| near_spelling(name, others.map(|other| other.name(db))))?;
+        // `m` and `M` are usually two things, so the fix would break the code.
+        if name.len() == 1 {
+            return Some(warning(format!("`{name}` is not defined")));
+        }
         Some(Diagnostic {
             fixes: vec![Fix { title: format!("Change to `{near}`"), edits: vec![(range, near.to_owned())] }],
             ..warning(format!("`{name}` is not defined; did you mean `{near}`?"))

@@ -43,6 +43,11 @@ fn a_name_of_octave_names_the_setting_unless_it_is_a_missing_variable() {
 }
 
 #[test]
+fn one_letter_is_not_respelt() {
+    check(&[("/f.m", "function f(M)\ndisp(M * m);\nend\n")], expect!["2 warning: `m` is not defined\n"]);
+}
+
+#[test]
 fn a_result_may_be_named_after_its_function() {
     check(
         &[("/f.m", "ekf = EKF(1);\ndisp(ekf(1));\nopts = Opts;\ndisp(opts);\ndisp(optss);\n")],
