@@ -5,7 +5,9 @@ pub const DEEPEST_NESTING: u32 = 128;
 /// Trees are walked and dropped by recursion. Each operator of a chain such as `a + b + c` counts as a level.
 pub const TALLEST_TREE: u32 = 2500;
 /// A token that repeats one of these shares its memory. Most text is a few names and operators.
-pub const RECENT_TOKENS: usize = 256;
+pub const RECENT_TOKENS: std::ops::RangeInclusive<usize> = 256..=65_536;
+/// A long text keeps more of them, as a table of data repeats its numbers from far apart.
+pub const BYTES_PER_RECENT_TOKEN: usize = 32;
 /// The assigned names that are searched to tell `a -b` from a command, so that a long script parses in linear time.
 pub const RECENT_VARIABLES: usize = 512;
 /// A token that a message quotes is cut here, to keep the message on one line.

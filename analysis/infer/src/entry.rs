@@ -73,7 +73,8 @@ pub fn fits(db: &dyn Db, entry: &FunctionId, mut operations: usize) -> bool {
     while let Some(function) = pending.pop() {
         for part in with_lambdas(db, &function) {
             let ops = &body(db, &part).ops;
-            let Some(left) = operations.checked_sub(ops.len()) else { return false };
+            let weight = |op: &Op| if let Op::Table(table) = op { table.entries().len() } else { 1 };
+            let Some(left) = operations.checked_sub(ops.iter().map(weight).sum()) else { return false };
             operations = left;
             for op in ops {
                 let name = match op {

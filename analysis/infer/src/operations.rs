@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base::Code;
 use facts::rules::{self, Part, Selected, Step};
 use facts::{Class, Classes, Complexity, Dim, Fact, Fields, Handle, Range, Shape, Value};
-use hir::body::{BodyKind, Construct, Number, Op, Selector, Storage, Validation, ValueId, VariableId};
+use hir::body::{BodyKind, Construct, Entry, Number, Op, Selector, Storage, Table, Validation, ValueId, VariableId};
 use hir::resolve::Resolution;
 
 use super::refine::with_attribute;
@@ -89,6 +89,7 @@ impl Interpreter<'_> {
                 self.with_operands(value, [start, limit], |env, [a, b]| rules::colon(env, a, &Fact::number(1.0), b))
             }
             Op::Matrix(rows) => self.brackets(value, rows, false),
+            Op::Table(table) => self.table(table),
             Op::Cell(rows) => self.brackets(value, rows, true),
             Op::Handle(name) => Some(
                 self.handle(value, Handle::Named { name: name.clone(), from: self.context.function.with_lambda(0) }),
@@ -357,6 +358,18 @@ impl Interpreter<'_> {
         }
         let rows: Vec<Vec<&Part>> = rows.iter().map(|row| row.iter().map(|(_, part)| part).collect()).collect();
         self.apply(value, &labelled, |env| rules::brackets(env, &rows, is_cell))?
+    }
+
+    fn table(&self, table: &Table) -> Option<Fact> {
+        let range_of = |entry| match entry {
+            Entry::Number(number) => Some(Range::of(number)),
+            Entry::Name(name) => {
+                let fact = self.fact(name);
+                (fact.is(Class::Double) && fact.is_real() && fact.is_scalar()).then_some(fact.range)
+            }
+        };
+        let range = table.entries().try_fold(Range::NONE, |all, entry| Some(all.join(range_of(entry)?)))?;
+        Some(Fact::real(Class::Double, Shape::of(table.entries().len() / table.columns, table.columns), range))
     }
 
     fn handle(&mut self, value: ValueId, handle: Handle) -> Fact {

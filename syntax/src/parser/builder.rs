@@ -2,7 +2,7 @@
 
 use rowan::{GreenNode, GreenToken, Language, NodeOrToken};
 
-use crate::budgets::RECENT_TOKENS;
+use crate::budgets::{BYTES_PER_RECENT_TOKEN, RECENT_TOKENS};
 use crate::{Matlab, SyntaxKind};
 
 /// Where a node will start. One marker may be finished several times, which wraps the earlier node in the later.
@@ -13,12 +13,22 @@ pub(super) struct Builder {
     elements: Vec<NodeOrToken<GreenNode, GreenToken>>,
     heights: Vec<u32>,
     /// Most tokens repeat, and sharing them saves both the allocation and the memory.
-    recent: Vec<Option<GreenToken>>,
+    recent: Vec<Option<Recent>>,
+    /// The slot of the last token.
+    latest: usize,
+}
+
+#[derive(Clone)]
+struct Recent {
+    token: GreenToken,
+    /// A node that holds the token alone, as a name or a literal does.
+    leaf: Option<GreenNode>,
 }
 
 impl Builder {
-    pub fn new() -> Self {
-        Self { elements: Vec::new(), heights: Vec::new(), recent: vec![None; RECENT_TOKENS] }
+    pub fn for_text_of(bytes: usize) -> Self {
+        let slots = (bytes / BYTES_PER_RECENT_TOKEN).clamp(*RECENT_TOKENS.start(), *RECENT_TOKENS.end());
+        Self { elements: Vec::new(), heights: Vec::new(), recent: vec![None; slots.next_power_of_two()], latest: 0 }
     }
 
     pub fn marker(&self) -> Marker {
@@ -27,10 +37,11 @@ impl Builder {
 
     pub fn token(&mut self, kind: SyntaxKind, text: &str) {
         let kind = Matlab::kind_to_raw(kind);
-        let hash = text.bytes().take(6).fold(text.len(), |hash, byte| hash.wrapping_mul(31) + usize::from(byte));
-        let token = match &mut self.recent[hash % RECENT_TOKENS] {
-            Some(token) if token.kind() == kind && token.text() == text => token.clone(),
-            slot => slot.insert(GreenToken::new(kind, text)).clone(),
+        let hash = text.bytes().take(12).fold(text.len(), |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        self.latest = hash & (self.recent.len() - 1);
+        let token = match &mut self.recent[self.latest] {
+            Some(Recent { token, .. }) if token.kind() == kind && token.text() == text => token.clone(),
+            slot => slot.insert(Recent { token: GreenToken::new(kind, text), leaf: None }).token.clone(),
         };
         self.elements.push(NodeOrToken::Token(token));
         self.heights.push(0);
@@ -38,7 +49,17 @@ impl Builder {
 
     /// Wraps everything since `marker` in a node, and returns that node's height.
     pub fn node(&mut self, marker: Marker, kind: SyntaxKind) -> u32 {
-        let node = GreenNode::new(Matlab::kind_to_raw(kind), self.elements.drain(marker.0..));
+        let kind = Matlab::kind_to_raw(kind);
+        let node = match (&self.elements[marker.0..], &mut self.recent[self.latest]) {
+            ([NodeOrToken::Token(_)], Some(Recent { leaf: Some(leaf), .. })) if leaf.kind() == kind => {
+                self.elements.pop();
+                leaf.clone()
+            }
+            ([NodeOrToken::Token(_)], Some(Recent { leaf, .. })) => {
+                leaf.insert(GreenNode::new(kind, self.elements.pop())).clone()
+            }
+            _ => GreenNode::new(kind, self.elements.drain(marker.0..)),
+        };
         let height = self.heights.drain(marker.0..).max().unwrap_or(0) + 1;
         self.elements.push(NodeOrToken::Node(node));
         self.heights.push(height);

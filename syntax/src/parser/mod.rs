@@ -71,7 +71,7 @@ impl<'a> Parser<'a> {
     fn new(text: &'a str, dialect: Dialect) -> Self {
         let mut parser = Self {
             lexer: Lexer { text, dialect },
-            builder: Builder::new(),
+            builder: Builder::for_text_of(text.len()),
             errors: Vec::new(),
             token: Token { kind: Eof, start: 0, end: 0 },
             trivia: Vec::new(),

@@ -20,6 +20,7 @@ impl Body {
             | &Op::Matches { subject: left, case: right } => vec![left, right],
             &Op::Range { start, step, limit } => [start, limit].into_iter().chain(step).collect(),
             Op::Matrix(rows) | Op::Cell(rows) => rows.concat(),
+            Op::Table(table) => table.names.clone(),
             Op::Lambda { captures: operands, .. } | Op::Opaque(_, operands) => operands.clone(),
             Op::Call(call) => call.arguments.clone(),
             Op::Generator(it) => it.shape.into_iter().chain([it.lower, it.upper]).collect(),

@@ -40,6 +40,7 @@ impl Builder {
                 ast::Expr::Assign(assignment) => return self.assignment(&assignment.parts(), false, range),
                 ast::Expr::NameValue(pair) => return self.operand(pair.value(), range),
                 ast::Expr::Literal(literal) => self.literal(literal),
+                ast::Expr::Matrix(matrix) if let Some(table) = self.table(matrix) => Op::Table(Box::new(table)),
                 ast::Expr::Matrix(matrix) => Op::Matrix(self.rows(matrix.rows())),
                 ast::Expr::Cell(cell) => Op::Cell(self.rows(cell.rows())),
                 ast::Expr::Prefix(prefix) => {

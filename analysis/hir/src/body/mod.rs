@@ -14,6 +14,7 @@ mod model;
 mod nesting;
 mod scope;
 mod statements;
+mod tables;
 mod with_loops;
 
 use std::sync::Arc;

@@ -244,6 +244,7 @@ pub enum Op {
         limit: ValueId,
     },
     Matrix(Vec<Vec<ValueId>>),
+    Table(Box<Table>),
     Cell(Vec<Vec<ValueId>>),
     Handle(SmolStr),
     Lambda {
@@ -294,6 +295,23 @@ pub struct Call {
     pub is_bare: bool,
     /// The variable of this name, if the function has one that is not assigned yet.
     pub variable: Option<VariableId>,
+}
+
+/// A large matrix of real numbers and names, in rows of one length.
+#[derive(Debug, PartialEq)]
+pub struct Table {
+    pub columns: usize,
+    /// Row by row, with 0 for each name.
+    pub(super) numbers: Box<[f64]>,
+    /// The position of each name, and its index in `names`.
+    pub(super) named: Box<[(u32, u32)]>,
+    /// A name that is not a built-in's has one value, however often it stands here.
+    pub names: Vec<ValueId>,
+}
+
+pub enum Entry {
+    Number(f64),
+    Name(ValueId),
 }
 
 #[derive(Debug, PartialEq)]
@@ -468,6 +486,17 @@ impl Op {
             Self::Binary(op, ..) => BINARY_NAMES.iter().find(|(_, known)| known == op).map(|&(name, _)| name),
             _ => None,
         }
+    }
+}
+
+impl Table {
+    /// Row by row.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = Entry> {
+        let mut named = self.named.iter().peekable();
+        self.numbers.iter().enumerate().map(move |(position, &number)| {
+            let name = named.next_if(|(at, _)| *at as usize == position);
+            name.map_or(Entry::Number(number), |&(_, index)| Entry::Name(self.names[index as usize]))
+        })
     }
 }
 

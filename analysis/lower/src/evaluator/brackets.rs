@@ -2,10 +2,11 @@
 
 use facts::{Class, Classes, rules};
 use hir::body::{self, ValueId};
+use rustc_hash::FxHashSet;
 
 use super::Lowerer;
 use crate::outcome::Lowering;
-use crate::value::{Number, Value};
+use crate::value::{Number, Target, Value};
 
 impl Lowerer<'_> {
     pub(super) fn brackets(&mut self, id: ValueId, rows: &[Vec<ValueId>], is_cell: bool) -> Lowering<Value> {
@@ -27,9 +28,40 @@ impl Lowerer<'_> {
             _ => (None, self.position_of_target(id, rows.iter().map(Vec::as_slice))),
         };
         let across = across.filter(|_| values[0].len() == rows[0].len());
-        let joined_rows: Vec<Value> =
-            values.iter().map(|row| self.concatenate(1, row, across)).collect::<Lowering<_>>()?;
-        self.concatenate(0, &joined_rows, down)
+        self.join_rows(&values, across, down)
+    }
+
+    pub(super) fn table(&mut self, table: &body::Table) -> Lowering<Value> {
+        let (mut seen, mut values) = (FxHashSet::default(), Vec::new());
+        for entry in table.entries() {
+            values.push(match entry {
+                body::Entry::Number(number) => self.word.constant(number).into(),
+                body::Entry::Name(name) if !seen.insert(name) && self.calls_function(name) => {
+                    let message = "a matrix this large cannot be compiled with repeated calls of a function in it";
+                    return self.out.refuse(message, "call it once, and use a variable in the matrix");
+                }
+                body::Entry::Name(name) => self.operand(name)?,
+            });
+        }
+        let rows: Vec<Vec<Value>> = values.chunks(table.columns).map(<[Value]>::to_vec).collect();
+        match self.out.of_scalars(&rows) {
+            Some(matrix) => Ok(matrix.into()),
+            None => self.join_rows(&rows, None, None),
+        }
+    }
+
+    /// Whether a table's name, which is evaluated once, is a function that might give another value each time.
+    fn calls_function(&mut self, name: ValueId) -> bool {
+        match self.frame.body.op(name) {
+            &body::Op::Unary(_, unsigned) => self.calls_function(unsigned),
+            body::Op::Call(call) => matches!(self.target_named(&call.name), Target::Function(_)),
+            _ => false,
+        }
+    }
+
+    fn join_rows(&mut self, rows: &[Vec<Value>], across: Option<usize>, down: Option<usize>) -> Lowering<Value> {
+        let joined: Vec<Value> = rows.iter().map(|row| self.concatenate(1, row, across)).collect::<Lowering<_>>()?;
+        self.concatenate(0, &joined, down)
     }
 
     /// In `x = [x, ...]`, which part is the variable that the result is assigned to.

@@ -75,6 +75,7 @@ impl Lowerer<'_> {
                 self.range(&parts, Some(id))?
             }
             Op::Matrix(rows) => self.brackets(id, rows, false)?,
+            Op::Table(table) => self.table(table)?,
             Op::Cell(rows) => self.brackets(id, rows, true)?,
             Op::Handle(name) => Value::Handle((self.target_named(name), Vec::new()).into()),
             Op::Lambda { lambda, captures } => {

@@ -75,7 +75,8 @@ fn counts(body: &Body, range: ValueId) -> bool {
                 ..,
             )
             | body::Op::Unary(..)
-            | body::Op::Matrix(_) => body.sources(id).iter().any(|source| derived.contains(source)),
+            | body::Op::Matrix(_)
+            | body::Op::Table(_) => body.sources(id).iter().any(|source| derived.contains(source)),
             _ => false,
         };
         derived.extend(is_derived.then_some(id));
