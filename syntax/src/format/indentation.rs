@@ -52,13 +52,16 @@ fn level_of(token: &SyntaxToken, indents_functions: bool) -> usize {
         !indents_functions && block.parent().is_some_and(is_outermost)
     };
     let indents = |node: &SyntaxNode| match node.kind() {
-        Block => !is_flush(node),
+        // Directly in a `switch`, it is a first `case` that is not yet typed.
+        Block => !is_flush(node) && node.parent().is_none_or(|parent| parent.kind() != SwitchStmt),
         // A nested function stands in even from a body that does not.
         Function => node.parent().is_some_and(|block| block.kind() == Block && is_flush(&block)),
         SwitchStmt | ClassDef | PropertiesBlock | MethodsBlock | EventsBlock | EnumerationBlock | ArgumentsBlock
         | TypeInstance => {
             let (inner, outer) = (token.text_range(), node.text_range());
-            inner.start() != outer.start() && inner.end() != outer.end()
+            // While its `end` is still to be typed, its last word is content.
+            let closes = inner.end() == outer.end() && (token.kind() == EndKw || node.kind() == TypeInstance);
+            inner.start() != outer.start() && !closes
         }
         _ => false,
     };

@@ -136,11 +136,7 @@ impl Line {
 
     /// `None` for a line that stays as it is.
     pub fn render(&self, style: Style) -> Option<String> {
-        let mut text = String::new();
-        if !self.words.is_empty() {
-            let tabs = if style.uses_tabs { self.level.min(self.indent / style.width) } else { 0 };
-            text = "\t".repeat(tabs) + &" ".repeat(self.indent - tabs * style.width);
-        }
+        let mut text = if self.words.is_empty() { String::new() } else { style.blanks(self.level, self.indent) };
         text.extend(self.words.iter().flat_map(|word| [word.gap.as_str(), word.text()]));
         (!self.is_fixed).then_some(text)
     }

@@ -9,8 +9,10 @@ mod lines;
 mod spacing;
 #[cfg(test)]
 mod tests;
+mod typing;
 
 use rowan::{NodeOrToken, WalkEvent};
+pub use typing::indent_line;
 
 use crate::{Dialect, SyntaxError, SyntaxKind, SyntaxNode, TextRange, TextSize, parse};
 
@@ -27,7 +29,15 @@ impl Default for Style {
     }
 }
 
-/// The new text of one line, without its line break.
+impl Style {
+    /// Tabs go only as far as the statement's level, so that what is lined up stays so at any width.
+    fn blanks(self, level: usize, indent: usize) -> String {
+        let tabs = if self.uses_tabs { level.min(indent / self.width) } else { 0 };
+        "\t".repeat(tabs) + &" ".repeat(indent - tabs * self.width)
+    }
+}
+
+/// The new text of one line or of its start, without its line break.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Edit {
     pub range: TextRange,
