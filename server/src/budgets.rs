@@ -12,6 +12,14 @@ pub const FILE_BYTES: u64 = 32 << 20;
 pub const INDEXED_ENTRIES: usize = 500_000;
 /// Once this much text has been closed, the database starts afresh, so that memory follows what is open.
 pub const CLOSED_BYTES: usize = 400 << 10;
+/// Once `check` has checked this much text, its database starts afresh. Less would infer shared callees too often.
+pub const CHECKED_BYTES: usize = 4_000_000;
+/// A file that is only called keeps no facts, so its text counts for less.
+pub const READ_BYTES_PER_CHECKED_BYTE: usize = 4;
+/// Of a text that a start-up script builds, which each of its lines could double.
+pub const PATH_BYTES: usize = 4 << 20;
+/// A line's indent takes a parse of its file, so a larger file is left to the editor.
+pub const INDENTED_BYTES: usize = 512 << 10;
 /// Each edit makes a new program, so only the latest keep their runs and searches.
 pub const PROGRAMS_REMEMBERED: usize = 16;
 /// Between the editor and the protocol's reader, so that a large file passes in one piece.
@@ -21,6 +29,12 @@ pub const PIPE_BYTES: usize = 1 << 20;
 
 /// Changes on disk that come this close together, as in a checkout, are taken in at once.
 pub const SETTLING_TIME: Duration = Duration::from_millis(30);
+/// To watch folders that keep changing. The next change brings as many more.
+pub const WATCH_ATTEMPTS: usize = 3;
+/// A refresh makes the editor ask again about every file in view, so it waits for typing to pause this long.
+pub const PAUSE_BEFORE_REFRESH: Duration = Duration::from_millis(150);
+/// Between looks at whether the editor's process is alive.
+pub const EDITOR_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// Once the editor has gone, the requests that it left have this long to be answered.
 pub const TIME_TO_FINISH: Duration = Duration::from_secs(3);
 /// A wrapper such as `timeout` passes one Ctrl-C on twice, within this time.

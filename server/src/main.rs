@@ -7,6 +7,7 @@ mod ide;
 mod interrupt;
 mod lines;
 mod lsp;
+mod matlab_path;
 mod panics;
 mod report;
 mod sample_file;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use base::{Code, Severity, near_spelling};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use syntax::Dialect;
 use syntax::format::Style;
@@ -13,16 +14,22 @@ use toml::Spanned;
 use crate::driver::Target;
 use crate::lines::Lines;
 use crate::text_file;
+use crate::workspace::normalised;
 
 pub const FILE_NAME: &str = "matile.toml";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub analysis: base::Settings,
     pub build: Build,
     /// From the `[format]` table, if it sets the indentation.
     pub style: Option<Style>,
+    pub exclude: Exclude,
 }
+
+/// The files that are neither checked nor searched for names: the project's root, and patterns as in `.gitignore`.
+#[derive(Clone, Debug, Default)]
+pub struct Exclude(Option<(PathBuf, Gitignore)>);
 
 /// The `[build]` table: defaults for the options of the same names.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Hash)]
@@ -45,6 +52,7 @@ struct Document {
     dialect: DialectName,
     encoding: Option<Spanned<String>>,
     paths: Vec<Spanned<String>>,
+    exclude: Vec<Spanned<String>>,
     rules: BTreeMap<Spanned<String>, Level>,
     build: Build,
     format: Format,
@@ -74,12 +82,19 @@ enum Level {
     Error,
 }
 
+#[derive(Default)]
+pub struct Named {
+    pub folders: Vec<PathBuf>,
+    pub hardware: Option<PathBuf>,
+}
+
 /// The nearest folder at or above `folder` that has settings.
 pub fn find_root(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(FILE_NAME).is_file())
 }
 
-pub fn read(root: &Path) -> Result<Settings> {
+/// `named` gets the folders and files that the settings name, even if one of those is then at fault.
+pub fn read(root: &Path, named: &mut Named) -> Result<Settings> {
     let path = root.join(FILE_NAME);
     let source = text_file::read(&path, None)?;
     let at = |span: std::ops::Range<usize>, message: &str| {
@@ -88,6 +103,8 @@ pub fn read(root: &Path) -> Result<Settings> {
     };
     let document: Document =
         toml::from_str(&source.text).map_err(|error| at(error.span().unwrap_or(0..0), error.message()))?;
+    named.folders = document.paths.iter().map(|listed| normalised(&root.join(listed.get_ref()))).collect();
+    named.hardware = document.build.hardware.as_ref().map(|file| normalised(&root.join(file)));
 
     if let Some(label) = &document.encoding {
         let is_known = encoding_rs::Encoding::for_label_no_replacement(label.get_ref().as_bytes()).is_some();
@@ -96,14 +113,17 @@ pub fn read(root: &Path) -> Result<Settings> {
             at(label.span(), &format!("unknown encoding `{label}`; try utf-8, windows-1252, gbk or shift_jis"))
         );
     }
-    let folder = |listed: &Spanned<String>| {
-        let folder = crate::workspace::normalised(&root.join(listed.get_ref()));
-        if folder.is_dir() {
-            Ok(folder)
-        } else {
-            Err(at(listed.span(), &format!("there is no folder {}", folder.display())))
-        }
-    };
+    for (listed, folder) in document.paths.iter().zip(&named.folders) {
+        ensure!(folder.is_dir(), at(listed.span(), &format!("there is no folder {}", folder.display())));
+    }
+    let mut patterns = GitignoreBuilder::new(".");
+    patterns.allow_unclosed_class(false);
+    for pattern in &document.exclude {
+        let written = pattern.get_ref();
+        let line = written.strip_prefix("./").map_or(written.clone(), |rest| format!("/{rest}"));
+        patterns.add_line(None, &line).map_err(|cause| at(pattern.span(), &cause.to_string()))?;
+    }
+    let exclude = Exclude(Some((root.to_owned(), patterns.build()?)).filter(|(_, patterns)| !patterns.is_empty()));
     let level = |(name, level): (&Spanned<String>, &Level)| {
         let near = || {
             near_spelling(name.get_ref(), Code::ALL.iter().map(|code| code.name()))
@@ -115,7 +135,7 @@ pub fn read(root: &Path) -> Result<Settings> {
     };
     let analysis = base::Settings {
         dialect: if matches!(document.dialect, DialectName::Octave) { Dialect::Octave } else { Dialect::Matlab },
-        paths: document.paths.iter().map(folder).collect::<Result<_>>()?,
+        paths: named.folders.clone(),
         matlab_path: base::MatlabPath::default(),
         levels: document.rules.iter().map(level).collect::<Result<_>>()?,
         encoding: document.encoding.map(Spanned::into_inner),
@@ -125,8 +145,7 @@ pub fn read(root: &Path) -> Result<Settings> {
         toml::Value::String(word) if word == "tab" => Ok(Style { uses_tabs: true, ..Style::default() }),
         _ => Err(at(indent.span(), "`indent` must be a number of spaces from 1 to 16, or \"tab\"")),
     });
-    let mut build = document.build;
-    build.hardware = build.hardware.map(|file| root.join(file));
+    let build = Build { hardware: named.hardware.clone(), ..document.build };
     let alone = [
         ("tiles", Build { tiles: build.tiles, ..Build::default() }),
         ("threads", Build { threads: build.threads, ..Build::default() }),
@@ -139,7 +158,16 @@ pub fn read(root: &Path) -> Result<Settings> {
         };
         Target::new(&part).map_err(|cause| at(place().unwrap_or(0..0), &format!("{cause:#}")))?;
     }
-    Ok(Settings { analysis, style: style.transpose()?, build })
+    Ok(Settings { analysis, style: style.transpose()?, build, exclude })
+}
+
+impl Exclude {
+    pub fn covers(&self, file: &Path) -> bool {
+        let Some((root, patterns)) = self.0.as_ref().filter(|_| file.is_absolute()) else { return false };
+        // It may start with `..`, for a file of `paths`.
+        let relative = pathdiff::diff_paths(file, root).filter(|relative| !relative.has_root());
+        relative.is_some_and(|relative| patterns.matched_path_or_any_parents(relative, false).is_ignore())
+    }
 }
 
 impl Level {

@@ -1,6 +1,7 @@
 //! The salsa database and its inputs: files, and the projects that hold them.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -87,18 +88,35 @@ type Files = FxHashMap<PathBuf, Vec<(Project, SourceFile)>>;
 pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<Mutex<Files>>,
+    bytes_read: Arc<AtomicUsize>,
     loader: Arc<Loader>,
     sample_reader: Arc<sample::Reader>,
 }
 
 impl Database {
     pub fn new(loader: Arc<Loader>, sample_reader: Arc<sample::Reader>) -> Self {
-        Self { storage: salsa::Storage::new(None), files: Arc::default(), loader, sample_reader }
+        Self {
+            storage: salsa::Storage::new(None),
+            files: Arc::default(),
+            bytes_read: Arc::default(),
+            loader,
+            sample_reader,
+        }
     }
 
     /// A database that reads no files and reports each salsa event, to show what an edit re-runs.
     pub fn observed(observer: Box<dyn Fn(salsa::Event) + Send + Sync>) -> Self {
         Self { storage: salsa::Storage::new(Some(observer)), ..Self::default() }
+    }
+
+    /// A database that reads files as this one does, and has none yet.
+    pub fn emptied(&self) -> Self {
+        Self::new(self.loader.clone(), self.sample_reader.clone())
+    }
+
+    /// Of all its files, as they were when first read. Its memory grows with this.
+    pub fn bytes_read(&self) -> usize {
+        self.bytes_read.load(Ordering::Relaxed)
     }
 
     fn files(&self) -> MutexGuard<'_, Files> {
@@ -160,6 +178,7 @@ impl Db for Database {
         let mut files = self.files();
         let copies = files.entry(path.to_owned()).or_default();
         copy_in(copies, project).unwrap_or_else(|| {
+            self.bytes_read.fetch_add(source.text.len(), Ordering::Relaxed);
             let file = SourceFile::new(self, path.to_owned(), source, project);
             copies.push((project, file));
             file
@@ -174,9 +193,8 @@ impl Db for Database {
                 salsa::Database::unwind_if_revision_cancelled(&*original);
             }
         };
-        let scratch =
-            Self { storage: salsa::Storage::new(Some(Box::new(follow))), files: Arc::default(), ..self.clone() };
-        let copy = Project::new(&scratch, project.settings(self).clone(), project.index(self).clone());
+        let scratch = Self { storage: salsa::Storage::new(Some(Box::new(follow))), ..self.emptied() };
+        let copy = project.copied(self, &scratch);
         (scratch, copy)
     }
 }
@@ -188,6 +206,12 @@ fn copy_in(copies: &[(Project, SourceFile)], project: Project) -> Option<SourceF
 impl From<&str> for Source {
     fn from(text: &str) -> Self {
         Self { text: text.to_owned(), is_lossy: false }
+    }
+}
+
+impl Project {
+    pub fn copied(self, from: &Database, to: &Database) -> Self {
+        Self::new(to, self.settings(from).clone(), self.index(from).clone())
     }
 }
 

@@ -28,7 +28,7 @@ impl FileIndex {
                 let packages = path.iter().filter_map(|part| part.to_str()?.strip_prefix('+'));
                 index.packages.extend(packages.map(SmolStr::new));
                 index.by_stem.entry(stem.into()).or_default().push(path);
-            } else if matches!(extension(&path), "c" | "cc" | "cpp" | "cxx" | "cu" | "f" | "F" | "f90" | "F90") {
+            } else if Self::is_mex_source(&path) {
                 sources.push((SmolStr::new(stem), path));
             } else if path.ends_with("build.json") {
                 compile_folders.extend(path.parent().map(Path::to_owned));
@@ -66,6 +66,10 @@ impl FileIndex {
 
     pub fn has_mex_source(&self, stem: &str) -> bool {
         self.mex_sources.contains(stem)
+    }
+
+    pub fn is_mex_source(path: &Path) -> bool {
+        matches!(extension(path), "c" | "cc" | "cpp" | "cxx" | "cu" | "f" | "F" | "f90" | "F90")
     }
 
     pub fn is_callable(path: &Path) -> bool {

@@ -1,7 +1,7 @@
 // The packaged extension in a real VS Code. Each step starts where the last one ended.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import process from 'node:process';
 import { test } from 'node:test';
@@ -103,4 +103,51 @@ test('a workspace that is not trusted gets estimates, but nothing that builds or
   await bench.page.keyboard.press('F1');
   await bench.page.locator('.quick-input-box input').fill('>matile: ');
   assert.doesNotMatch(await bench.sees('.quick-input-list', 'Show Tiles'), /matile: (Compile|Run|Optimise)/);
+});
+
+test('Enter only breaks the line, blocks are indented as the formatter does, and Tab takes a whole block', async (context) => {
+  const bench = await Workbench.start({ 'typed.m': 'number = 3;\n' });
+  context.after(() => bench.stop());
+  const { keyboard } = bench.page;
+  const suggestions = bench.page.locator('.suggest-widget.visible');
+  const source = bench.editor('typed.m');
+  const indented = async (line) => {
+    const [indent, words] = [line.length - line.trimStart().length, line.trimStart()];
+    await keyboard.type(words, { delay: 150 });
+    await eventually(`"${line}"`, async () => {
+      const shown = (await source.locator('.view-line').allInnerTexts()).map((text) => text.replaceAll('\u00a0', ' '));
+      if (shown.includes(line)) return true;
+      throw new Error(`no line has ${indent} blanks and "${words}": ${JSON.stringify(shown)}`);
+    });
+  };
+  const enter = async (column) => {
+    await keyboard.press('Enter');
+    await bench.sees('.statusbar', new RegExp(`Col ${column}\\b`));
+  };
+  await bench.pick('typed.m');
+  await bench.sees('.statusbar', 'Raw · 16 tiles');
+  await bench.goTo('typed.m', 2, 1);
+  await keyboard.type('for i = 1:n');
+  await bench.sees(suggestions, 'number');
+  await enter(5);
+  await indented('    switch i');
+  await enter(9);
+  await indented('        case 1');
+  await enter(13);
+  await indented('            disp(i);');
+  await enter(13);
+  await indented('        case 2');
+  await enter(13);
+  await keyboard.type('i = i + ...');
+  await enter(17);
+  await keyboard.type('1;');
+  await enter(13);
+  await indented('    end');
+  await enter(5);
+  await keyboard.type('whil');
+  await bench.sees(suggestions, 'while');
+  await keyboard.press('Tab');
+  await keyboard.press('Control+s');
+  const saved = await eventually('the save', () => readFileSync(path.join(bench.folder, 'typed.m'), 'utf8').match(/for[^]*/));
+  assert.match(saved[0], /^for i = 1:n\n {4}switch i\n[^]*\n {4}end\n {4}while condition\n *\n {4}end$/);
 });

@@ -8,9 +8,7 @@ import { EXTENSION, PATIENCE, eventually, onPath, openBrowser } from './browser.
 
 const QUIET = {
   'chat.disableAIFeatures': true,
-  'editor.acceptSuggestionOnEnter': 'off',
   'editor.minimap.enabled': false,
-  'editor.quickSuggestions': { other: 'off' },
   'extensions.autoCheckUpdates': false,
   'files.autoSave': 'off',
   'security.workspace.trust.startupPrompt': 'never',

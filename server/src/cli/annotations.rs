@@ -11,6 +11,8 @@ use syntax::TextRange;
 use super::explain;
 use crate::lines::Lines;
 
+const SARIF_SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+
 /// Lines and columns count from 1, columns in characters, and the end is past the last.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -115,19 +117,31 @@ pub fn sarif_result(
 
 /// In SARIF, `[text](target)` is a link.
 fn message(text: &str) -> Value {
-    json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() }})
+    let text = without_placeholders(text);
+    json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text }})
+}
+
+/// `{0}` is a placeholder, so every brace is doubled (SARIF 2.1.0, section 3.11.5).
+fn without_placeholders(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
 }
 
 /// `results` is a JSON list.
 pub fn sarif_log(results: &str) -> String {
     let rule = |code: &Code| {
-        let (summary, whole) = (explain::summary(*code), explain::explanation(*code));
-        json!({"id": code.name(), "shortDescription": {"text": summary}, "help": {"text": whole, "markdown": whole}})
+        let whole = without_placeholders(explain::explanation(*code));
+        let before_examples = whole.split("```").next().unwrap_or_default().split_whitespace();
+        json!({
+            "id": code.name(),
+            "shortDescription": message(explain::summary(*code)),
+            "fullDescription": {"text": Vec::from_iter(before_examples).join(" ")},
+            "help": {"text": whole, "markdown": whole},
+        })
     };
     let rules: Vec<Value> = Code::ALL.iter().map(rule).collect();
     let tool = json!({"driver": {"name": "matile", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-    format!(r#"{{"version":"2.1.0","runs":[{{"tool":{tool},"columnKind":"unicodeCodePoints","results":{results}}}]}}"#)
-        + "\n"
+    let run = format!(r#"{{"tool":{tool},"columnKind":"unicodeCodePoints","results":{results}}}"#);
+    format!(r#"{{"$schema":"{SARIF_SCHEMA}","version":"2.1.0","runs":[{run}]}}"#) + "\n"
 }
 
 fn uri_reference(path: &Path) -> String {

@@ -30,7 +30,10 @@ pub fn run(paths: &[PathBuf], only_checks: bool) -> Result<Outcome> {
     let mut settings = FxHashMap::default();
     for root in &roots {
         if !settings.contains_key(root) {
-            settings.insert(root, root.as_deref().map(settings::read).transpose()?.unwrap_or_default());
+            settings.insert(
+                root,
+                root.as_deref().map(|root| settings::read(root, &mut <_>::default())).transpose()?.unwrap_or_default(),
+            );
         }
     }
     let pool = rayon::ThreadPoolBuilder::new().stack_size(crate::budgets::STACK_BYTES).build()?;

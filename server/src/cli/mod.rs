@@ -41,6 +41,9 @@ enum Command {
         /// Accepted because editors pass it; there is no other transport
         #[arg(long)]
         stdio: bool,
+        /// The editor's process; the server ends when it does
+        #[arg(long = "clientProcessId", value_name = "PID")]
+        client_process: Option<u32>,
     },
     /// Report errors and warnings in files and folders
     Check {
@@ -133,7 +136,7 @@ pub enum Outcome {
 
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
-        Command::Lsp { .. } => crate::lsp::serve(),
+        Command::Lsp { client_process, .. } => crate::lsp::serve(client_process),
         Command::Check { paths, format } => check::run(&paths, format),
         Command::Estimate { file, format, report, build } => estimate::run(&file, &build, format, report.as_deref()),
         Command::Explain { code } => explain::run(code.as_deref()),

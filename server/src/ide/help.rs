@@ -3,7 +3,7 @@
 use library::catalogue;
 use names::{Document, Finder, Kind, Symbol};
 use syntax::ast::{self, AstNode, HasSignature};
-use syntax::{SyntaxKind, SyntaxNode, SyntaxToken};
+use syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextSize};
 
 use crate::budgets;
 
@@ -25,7 +25,8 @@ pub fn help(finder: &Finder, symbol: &Symbol) -> Option<Help> {
     }
     let document = finder.document(&symbol.path).filter(|_| symbol.kind.is_callable() || symbol.kind.is_member())?;
     let Some(declaration) = document.declaration_at(symbol.range) else {
-        return Some(Help { forms: Vec::new(), text: comment_from(document.tree.syntax().first_token()) });
+        let text = opening_comments(document.tree.syntax()).into_iter().find(|text| !is_licence(text));
+        return Some(Help { forms: Vec::new(), text: text.unwrap_or_default() });
     };
     let function = document.function_of(symbol);
     let form = function.as_ref().and_then(|function| call_form(function, &symbol.full_name()));
@@ -78,7 +79,7 @@ pub fn one_line(code: &str) -> String {
         .map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
 
-/// A function or class has its help under its header, or else above it; a member above it, or else beside it.
+/// A function or class has its help under its header, above it, or at the top of its file; a member above it, or else beside it.
 fn comment_of(declaration: &SyntaxNode) -> String {
     let above = || comment_above(declaration);
     let under = |node: &SyntaxNode| comment_from(node.last_token().and_then(|token| token.next_token()));
@@ -88,7 +89,17 @@ fn comment_of(declaration: &SyntaxNode) -> String {
             let header = declaration.children().filter(|part| matches!(part.kind(), Name | ParamList | Superclasses));
             let arguments = ast::Function::cast(declaration.clone()).and_then(|it| it.arguments_blocks().last());
             let under_header = header.last().map(|end| under(&end)).unwrap_or_default();
-            vec![under_header, above(), arguments.map(|block| under(block.syntax())).unwrap_or_default()]
+            let file =
+                declaration.parent().filter(|it| it.kind() == SyntaxKind::File && declaration.prev_sibling().is_none());
+            let mut places = vec![under_header, above()];
+            places.extend(file.iter().flat_map(opening_comments));
+            places.extend(arguments.map(|block| under(block.syntax())));
+            // Help starts with the name by custom, which tells it from a remark on the first statement.
+            let name = declaration.children().find_map(ast::Name::cast).map(|name| name.text().to_lowercase());
+            let first_word =
+                |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').next().map(str::to_lowercase);
+            places.sort_by_key(|text| first_word(text) != name);
+            places
         }
         _ => {
             let rest = std::iter::successors(declaration.last_token(), SyntaxToken::next_token).skip(1);
@@ -96,7 +107,29 @@ fn comment_of(declaration: &SyntaxNode) -> String {
             vec![above(), cleaned(&Vec::from_iter(beside))]
         }
     };
-    places.into_iter().find(|text| !text.is_empty()).unwrap_or_default()
+    places.into_iter().find(|text| !text.is_empty() && !is_licence(text)).unwrap_or_default()
+}
+
+fn is_licence(text: &str) -> bool {
+    const OPENINGS: [&str; 7] =
+        ["copyright", "(c)", "©", "spdx-", "licensed under", "this file is part of", "this program is free software"];
+    let text = text.to_lowercase();
+    OPENINGS.iter().any(|opening| text.starts_with(opening))
+}
+
+/// Each run of comments that comes before the file's code.
+fn opening_comments(file: &SyntaxNode) -> Vec<String> {
+    let tokens = std::iter::successors(file.first_token(), SyntaxToken::next_token);
+    let head: Vec<_> = tokens.take_while(|it| it.kind().is_trivia() || it.kind() == SyntaxKind::Newline).collect();
+    let (mut runs, mut done) = (Vec::new(), TextSize::new(0));
+    for (position, token) in head.iter().enumerate() {
+        if token.kind().is_comment() && !token.text().starts_with("%#") && token.text_range().start() >= done {
+            let run = run_of_comments(head[position..].iter().cloned());
+            done = run.last().map_or(done, |last| last.text_range().end());
+            runs.push(cleaned(&run));
+        }
+    }
+    runs
 }
 
 /// The first unbroken run of comments, if no code comes before it.

@@ -5,6 +5,7 @@ use hir::items::function_at;
 use serde_json::json;
 use tower_lsp::lsp_types::*;
 
+use super::abilities::Abilities;
 use super::session::Snapshot;
 use super::{commands, convert};
 use crate::ide;
@@ -24,9 +25,10 @@ const MENU: &[(&str, &str)] = &[
     ("Show assembly", commands::SHOW_ASSEMBLY),
 ];
 
-pub fn options() -> CodeActionOptions {
+pub fn options(client: &Abilities) -> CodeActionProviderCapability {
     let kinds = vec![CodeActionKind::QUICKFIX, CodeActionKind::EMPTY];
-    CodeActionOptions { code_action_kinds: Some(kinds), ..CodeActionOptions::default() }
+    let options = CodeActionOptions { code_action_kinds: Some(kinds), ..CodeActionOptions::default() };
+    if client.takes_action_literals() { options.into() } else { true.into() }
 }
 
 /// `None` while the file has an error, since the estimate would be of a run that stops there.
@@ -58,23 +60,18 @@ pub fn inlay_hints(snapshot: &Snapshot, range: Range, detail: Detail) -> Vec<Inl
 }
 
 /// Fixes that mend come first, then those that silence, then commands.
-pub fn code_actions(
-    snapshot: &Snapshot,
-    params: &CodeActionParams,
-    with_menu: bool,
-    with_version: bool,
-) -> CodeActionResponse {
+pub fn code_actions(snapshot: &Snapshot, params: &CodeActionParams, with_menu: bool) -> CodeActionResponse {
     let (db, file) = (&snapshot.db, snapshot.file);
     let range = convert::text_range(snapshot, params.range);
     let quick_fix = |fix: &Fix, found: Option<&checks::diagnostics::Diagnostic>, is_preferred: bool| CodeAction {
         title: fix.title.clone(),
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: found.map(|found| vec![convert::diagnostic(snapshot, found)]),
-        edit: Some(edit(snapshot, fix, with_version)),
+        edit: Some(edit(snapshot, fix)),
         is_preferred: is_preferred.then_some(true),
         ..CodeAction::default()
     };
-    let mut found = ide::diagnostics(db, file, snapshot.target.as_ref());
+    let mut found = snapshot.diagnostics();
     found.retain(|found| found.range.intersect(range).is_some());
     // An editor that asks for other kinds, as on saving, is spared the trials.
     let wants_fixes = params.context.only.as_ref().is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
@@ -109,15 +106,26 @@ pub fn code_actions(
     let is_wanted = |action: &CodeAction| {
         params.context.only.as_ref().is_none_or(|kinds| action.kind.as_ref().is_some_and(|kind| kinds.contains(kind)))
     };
-    actions.into_iter().filter(is_wanted).map(CodeActionOrCommand::CodeAction).collect()
+    actions.into_iter().filter(is_wanted).filter_map(|action| as_taken(snapshot, action)).collect()
+}
+
+/// An editor that takes only commands makes a fix by sending it back, for us to ask that it be applied.
+fn as_taken(snapshot: &Snapshot, action: CodeAction) -> Option<CodeActionOrCommand> {
+    if snapshot.abilities.takes_action_literals() {
+        return Some(action.into());
+    }
+    let edit = action.edit.filter(|_| snapshot.abilities.applies_edits());
+    let arguments = edit.map(|edit| vec![json!(snapshot.uri), json!(null), json!(edit)]);
+    let fix = arguments.map(|arguments| Command::new(action.title, commands::APPLY_FIX.to_owned(), Some(arguments)));
+    action.command.or(fix).map(CodeActionOrCommand::Command)
 }
 
 /// With a version, the editor refuses the edit once the text has changed.
-pub fn edit(snapshot: &Snapshot, fix: &Fix, with_version: bool) -> WorkspaceEdit {
+pub fn edit(snapshot: &Snapshot, fix: &Fix) -> WorkspaceEdit {
     let edits =
         fix.edits.iter().map(|(range, text)| TextEdit::new(convert::range(&snapshot.lines, *range), text.clone()));
     let uri = snapshot.uri.clone();
-    if !with_version {
+    if !snapshot.abilities.takes_versioned_edits() {
         return WorkspaceEdit::new([(uri, edits.collect())].into());
     }
     let text_document = OptionalVersionedTextDocumentIdentifier { uri, version: snapshot.version() };

@@ -44,29 +44,32 @@ fn plain(text: String) -> Option<Documentation> {
 pub fn completions(snapshot: &Snapshot, offset: TextSize) -> CompletionResponse {
     let found = complete(&snapshot.db, snapshot.file, offset);
     let range = convert::range(&snapshot.lines, found.range);
-    let item = |(place, item): (usize, completion::Item)| CompletionItem {
-        text_edit: Some(TextEdit::new(range, item.label.clone()).into()),
-        label: item.label,
-        kind: Some(item_kind(item.kind)),
-        detail: Some(item.detail).filter(|detail| !detail.is_empty()),
-        documentation: plain(item.help),
-        sort_text: Some(format!("{place:05}")),
-        ..CompletionItem::default()
+    let item = |(place, item): (usize, completion::Item)| {
+        let snippet = item.snippet.filter(|_| snapshot.abilities.takes_snippets());
+        CompletionItem {
+            text_edit: Some(TextEdit::new(range, snippet.unwrap_or(&item.label).to_owned()).into()),
+            insert_text_format: snippet.map(|_| InsertTextFormat::SNIPPET),
+            label: item.label,
+            kind: Some(snapshot.abilities.completion_kind(item_kind(item.kind))),
+            detail: Some(item.detail).filter(|detail| !detail.is_empty()),
+            documentation: plain(item.help),
+            sort_text: Some(format!("{place:05}")),
+            ..CompletionItem::default()
+        }
     };
     let items = found.items.into_iter().enumerate().map(item).collect();
     CompletionList { is_incomplete: found.is_incomplete, items }.into()
 }
 
-pub fn signatures(snapshot: &Snapshot, offset: TextSize, client: &ClientCapabilities) -> Option<SignatureHelp> {
+pub fn signatures(snapshot: &Snapshot, offset: TextSize) -> Option<SignatureHelp> {
     let found = signature_help(&snapshot.db, snapshot.file, offset)?;
-    let takes_offsets = || {
-        let signatures = client.text_document.as_ref()?.signature_help.as_ref()?.signature_information.as_ref()?;
-        signatures.parameter_information.as_ref()?.label_offset_support
-    };
+    let takes_offsets = snapshot.abilities.document(|it| {
+        it.signature_help.as_ref()?.signature_information.as_ref()?.parameter_information.as_ref()?.label_offset_support
+    });
     let signature = |(form, input): &(Form, Option<usize>)| SignatureInformation {
         label: form.text.clone(),
         documentation: plain(found.text.clone()),
-        parameters: Some(parameters(form, takes_offsets() == Some(true))),
+        parameters: Some(parameters(form, takes_offsets == Some(true))),
         active_parameter: Some(input.unwrap_or(form.inputs.len()) as u32),
     };
     let signatures: Vec<_> = found.forms.iter().map(signature).collect();

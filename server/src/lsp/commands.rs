@@ -31,14 +31,24 @@ pub const SHOW_PCODE: &str = "matile.showPcode";
 pub const SHOW_TDF: &str = "matile.showTdf";
 pub const SHOW_ASSEMBLY: &str = "matile.showAssembly";
 pub const ADD_ARGUMENTS: &str = "matile.addArguments";
+pub const APPLY_FIX: &str = "matile.applyFix";
 const TRANSFORMED_LOOPS: &str = "matile.transformedLoops";
 const TILE_VIEW: &str = "matile.tileView";
 const TARGET: &str = "matile.currentTarget";
 
 /// They write files or execute the user's code.
 const NEED_TRUST: [&str; 5] = [COMPILE_TO_TILES, COMPILE_TO_C, COMPILE_TO_MEX, RUN, OPTIMISE];
-const OTHERS: [&str; 8] =
-    [SHOW_SCHEDULE, SHOW_PCODE, SHOW_TDF, SHOW_ASSEMBLY, ADD_ARGUMENTS, TRANSFORMED_LOOPS, TILE_VIEW, TARGET];
+const OTHERS: [&str; 9] = [
+    SHOW_SCHEDULE,
+    SHOW_PCODE,
+    SHOW_TDF,
+    SHOW_ASSEMBLY,
+    ADD_ARGUMENTS,
+    APPLY_FIX,
+    TRANSFORMED_LOOPS,
+    TILE_VIEW,
+    TARGET,
+];
 
 pub fn options() -> ExecuteCommandOptions {
     ExecuteCommandOptions {
@@ -96,6 +106,7 @@ pub async fn execute(session: &Session, params: ExecuteCommandParams) -> Result<
             call.list(Kind::Assembly { tile: tile.unwrap_or(0) }).await
         }
         ADD_ARGUMENTS => call.add_arguments().await,
+        APPLY_FIX => call.apply(serde_json::from_value(argument(2)).map_err(wrong("the third must be an edit"))?).await,
         TRANSFORMED_LOOPS => call.transformed_loops().await,
         TILE_VIEW => call.tile_view().await,
         TARGET => {
@@ -262,16 +273,18 @@ impl Call<'_> {
     }
 
     async fn add_arguments(&self) -> Result<Value> {
-        let (entry, with_version) = (self.entry.clone(), self.session.takes_versioned_edits());
+        let entry = self.entry.clone();
         let edit = move |snapshot: &Snapshot| {
             let fix = ide::fixes::sample_arguments(&snapshot.db, &function(snapshot, entry.as_ref())?);
-            anyhow::Ok(super::actions::edit(
-                snapshot,
-                &fix.context("this function needs no sample arguments")?,
-                with_version,
-            ))
+            anyhow::Ok(super::actions::edit(snapshot, &fix.context("this function needs no sample arguments")?))
         };
-        let edit = self.session.query(&self.uri, edit).await?.map_err(refusal)?;
+        self.apply(self.session.query(&self.uri, edit).await?.map_err(refusal)?).await
+    }
+
+    async fn apply(&self, edit: WorkspaceEdit) -> Result<Value> {
+        if !self.session.abilities().applies_edits() {
+            return Err(refusal(anyhow::anyhow!("this editor does not let the server edit a file")));
+        }
         let answer = self.session.ask::<request::ApplyWorkspaceEdit>(ApplyWorkspaceEditParams { label: None, edit });
         Ok(json!({"applied": answer.await.is_some_and(|answer| answer.applied)}))
     }
@@ -294,7 +307,8 @@ impl Call<'_> {
             std::fs::write(&file, text).with_context(|| format!("cannot write {}", file.display())).map(|()| file)
         };
         let file = write().map_err(refusal)?;
-        let window = self.session.capabilities.get().and_then(|client| client.window.as_ref());
+        let editor = self.session.abilities();
+        let window = editor.0.window.as_ref();
         let can_show = window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support);
         match Url::from_file_path(&file) {
             Ok(uri) if can_show => {

@@ -82,7 +82,8 @@ pub fn location(snapshot: &Snapshot, file: SourceFile, place: TextRange) -> Opti
 }
 
 pub fn diagnostic(snapshot: &Snapshot, diagnostic: &Diagnostic) -> lsp::Diagnostic {
-    let related = diagnostic.labels.iter().filter_map(|label| {
+    let labels = diagnostic.labels.iter().filter(|_| snapshot.abilities.takes_related_information());
+    let related = labels.filter_map(|label| {
         Some(lsp::DiagnosticRelatedInformation {
             location: location(snapshot, label.file, label.range)?,
             message: label.message.clone(),
@@ -104,7 +105,9 @@ pub fn diagnostic(snapshot: &Snapshot, diagnostic: &Diagnostic) -> lsp::Diagnost
             .iter()
             .fold(diagnostic.message.clone(), |message, hint| format!("{message}\nhint: {hint}")),
         related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
-        tags: is_needless.then(|| vec![lsp::DiagnosticTag::UNNECESSARY]),
+        tags: Some(lsp::DiagnosticTag::UNNECESSARY)
+            .filter(|tag| is_needless && snapshot.abilities.takes_tag(tag))
+            .map(|tag| vec![tag]),
         ..lsp::Diagnostic::default()
     }
 }

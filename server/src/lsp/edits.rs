@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use syntax::format::Style;
+use syntax::format::{Edit, Style};
 use syntax::{TextRange, TextSize};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
 
+use super::abilities::Abilities;
 use super::convert::{self, Places};
 use super::session::{Session, Snapshot};
 use crate::budgets;
@@ -22,8 +23,8 @@ pub fn refusal(reason: anyhow::Error) -> Error {
 }
 
 /// The protocol allows the options only for a client that can prepare.
-pub fn rename_options(client: &ClientCapabilities) -> OneOf<bool, RenameOptions> {
-    match client.text_document.as_ref().and_then(|client| client.rename.as_ref()?.prepare_support) {
+pub fn rename_options(client: &Abilities) -> OneOf<bool, RenameOptions> {
+    match client.document(|it| it.rename.as_ref()?.prepare_support) {
         Some(true) => {
             OneOf::Right(RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() })
         }
@@ -36,24 +37,18 @@ pub fn prepare_rename(snapshot: &Snapshot, offset: TextSize) -> Result<PrepareRe
     Ok(PrepareRenameResponse::Range(convert::range(&snapshot.lines, range)))
 }
 
-pub fn rename(snapshot: &Snapshot, offset: TextSize, name: &str, client: &ClientCapabilities) -> Result<WorkspaceEdit> {
-    let client = client.workspace.as_ref().and_then(|workspace| workspace.workspace_edit.clone()).unwrap_or_default();
+pub fn rename(snapshot: &Snapshot, offset: TextSize, name: &str) -> Result<WorkspaceEdit> {
     let is_open = |path: &Path| snapshot.documents.contains_key(path);
     let found = rename::rename(&snapshot.db, snapshot.file, offset, name, &is_open).map_err(refusal)?;
-    workspace_edit(snapshot, &found, name, &client).map_err(refusal)
+    workspace_edit(snapshot, &found, name).map_err(refusal)
 }
 
-fn workspace_edit(
-    snapshot: &Snapshot,
-    found: &Rename,
-    name: &str,
-    client: &WorkspaceEditClientCapabilities,
-) -> anyhow::Result<WorkspaceEdit> {
+fn workspace_edit(snapshot: &Snapshot, found: &Rename, name: &str) -> anyhow::Result<WorkspaceEdit> {
+    let client = &snapshot.abilities;
     if let Some((from, _)) = found.moves.first() {
-        let can_move = client.resource_operations.iter().flatten().any(|kind| *kind == ResourceOperationKind::Rename);
-        ensure!(can_move, "{} must be renamed too, and this editor cannot rename files", from.display());
+        ensure!(client.moves_files(), "{} must be renamed too, and this editor cannot rename files", from.display());
     }
-    let can_ask = client.change_annotation_support.is_some();
+    let can_ask = client.confirms_edits();
     let needed: Vec<&Question> = found.questions().filter(|question| question.is_needed).collect();
     ensure!(can_ask || needed.is_empty(), "{}. This editor cannot ask you to confirm the rename", summary(&needed));
 
@@ -81,7 +76,7 @@ fn workspace_edit(
             operations.push(DocumentChangeOperation::Edit(TextDocumentEdit { text_document, edits }));
         }
     }
-    if client.document_changes != Some(true) && found.moves.is_empty() && annotations.0.is_empty() {
+    if !client.takes_versioned_edits() && found.moves.is_empty() && annotations.0.is_empty() {
         return Ok(WorkspaceEdit::new(plain));
     }
     for (from, to) in &found.moves {
@@ -130,18 +125,34 @@ fn summary(questions: &[&Question]) -> String {
 }
 
 /// The project's settings come before the editor's, so that the editor and `matile format` agree.
+pub fn style(session: &Session, uri: &Url, options: &FormattingOptions) -> Style {
+    let editors = Style { width: options.tab_size.clamp(1, 16) as usize, uses_tabs: !options.insert_spaces };
+    session.state().workspace.style(&convert::path(uri)).unwrap_or(editors)
+}
+
+pub fn typing_options() -> DocumentOnTypeFormattingOptions {
+    let more = formatting::WORD_ENDINGS.chars().map(String::from).collect();
+    DocumentOnTypeFormattingOptions { first_trigger_character: "\n".to_owned(), more_trigger_character: Some(more) }
+}
+
+pub fn indent(snapshot: &Snapshot, offset: TextSize, style: Style) -> Vec<TextEdit> {
+    text_edits(snapshot, formatting::on_typing(&snapshot.db, snapshot.file, style, offset))
+}
+
+fn text_edits(snapshot: &Snapshot, edits: Vec<Edit>) -> Vec<TextEdit> {
+    edits.into_iter().map(|edit| TextEdit::new(convert::range(&snapshot.lines, edit.range), edit.text)).collect()
+}
+
 pub async fn format(
     session: &Session,
     uri: &Url,
     options: &FormattingOptions,
     within: Option<Range>,
 ) -> Result<Option<Vec<TextEdit>>> {
-    let editors = Style { width: options.tab_size.clamp(1, 16) as usize, uses_tabs: !options.insert_spaces };
-    let style = session.state().workspace.style(&convert::path(uri)).unwrap_or(editors);
+    let style = style(session, uri, options);
     let answer = session.query(uri, move |snapshot| {
         let within = within.map(|range| convert::text_range(snapshot, range));
-        let edits = formatting::edits(&snapshot.db, snapshot.file, style, within)?.into_iter();
-        anyhow::Ok(edits.map(|edit| TextEdit::new(convert::range(&snapshot.lines, edit.range), edit.text)).collect())
+        anyhow::Ok(text_edits(snapshot, formatting::edits(&snapshot.db, snapshot.file, style, within)?))
     });
     match answer.await? {
         Ok(edits) => Ok(Some(edits)),

@@ -1,37 +1,27 @@
-//! A layer around tower-lsp: a panic costs one request, `shutdown` takes null parameters, and `exit` exits.
+//! A layer around tower-lsp: a panic costs one request, `shutdown` takes null parameters, `exit` exits, and every
+//! request is answered, in the editor's spelling of URIs.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::sync::Notify;
 use tower::Service;
-use tower_lsp::jsonrpc::{Error, Request, Response};
+use tower_lsp::jsonrpc::{Error, Id, Request, Response};
+
+use super::lifetime::Lifetime;
+use super::spellings::Spellings;
 
 pub struct Guarded<S> {
     inner: S,
-    lifetime: Arc<Lifetime>,
-}
-
-#[derive(Default)]
-pub struct Lifetime {
-    pub exit: Notify,
-    shutdown: AtomicBool,
-}
-
-impl Lifetime {
-    pub fn was_shut_down(&self) -> bool {
-        self.shutdown.load(Ordering::Relaxed)
-    }
+    pub lifetime: Arc<Lifetime>,
+    pub spellings: Spellings,
 }
 
 impl<S> Guarded<S> {
-    pub fn new(inner: S) -> (Self, Arc<Lifetime>) {
-        let lifetime = Arc::<Lifetime>::default();
-        (Self { inner, lifetime: lifetime.clone() }, lifetime)
+    pub fn new(inner: S) -> Self {
+        Self { inner, lifetime: Arc::default(), spellings: Spellings::default() }
     }
 }
 
@@ -57,19 +47,33 @@ where
         let id = request.id().cloned();
         match (request.method(), &id) {
             ("shutdown", Some(id)) => {
-                self.lifetime.shutdown.store(true, Ordering::Relaxed);
+                self.lifetime.shut_down();
                 request = Request::build("shutdown").id(id.clone()).finish();
             }
-            (super::framing::MALFORMED, Some(id)) => {
-                let answer = Response::from_error(id.clone(), Error::parse_error());
-                return async { Ok(Some(answer)) }.boxed();
+            (super::framing::MALFORMED, Some(id)) => return refuse(id, Error::parse_error()),
+            // Only notifications that start so may be ignored.
+            (method, Some(id)) if method.starts_with("$/") => return refuse(id, Error::method_not_found()),
+            ("initialize", _) => {
+                if let Some(process) = request.params().and_then(|it| it["processId"].as_u64()?.try_into().ok()) {
+                    self.lifetime.end_with(process);
+                }
             }
             ("exit", _) => self.lifetime.exit.notify_one(),
             _ => {}
         }
-        let outcome = AssertUnwindSafe(self.inner.call(request)).catch_unwind();
-        outcome
-            .map(|outcome| outcome.unwrap_or_else(|_| Ok(id.map(|id| Response::from_error(id, internal_fault())))))
-            .boxed()
+        request.params().into_iter().for_each(|params| self.spellings.learn(params));
+        let (outcome, spellings) = (AssertUnwindSafe(self.inner.call(request)).catch_unwind(), self.spellings.clone());
+        async move {
+            match outcome.await {
+                Ok(answer) => Ok(answer?.map(|answer| spellings.in_response(answer))),
+                Err(_) => Ok(id.map(|id| Response::from_error(id, internal_fault()))),
+            }
+        }
+        .boxed()
     }
+}
+
+fn refuse<E>(id: &Id, error: Error) -> BoxFuture<'static, Result<Option<Response>, E>> {
+    let answer = Response::from_error(id.clone(), error);
+    async { Ok(Some(answer)) }.boxed()
 }

@@ -9,13 +9,14 @@ use tower_lsp::LanguageServer;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
+use super::abilities::Abilities;
 use super::session::{Session, Snapshot};
 use super::{actions, assistance, commands, convert, edits, navigation, structure, watcher};
 use crate::ide;
 
 pub struct Handlers(pub Arc<Session>);
 
-fn capabilities(client: &ClientCapabilities) -> ServerCapabilities {
+fn capabilities(client: &Abilities) -> ServerCapabilities {
     let folders =
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
     ServerCapabilities {
@@ -35,10 +36,11 @@ fn capabilities(client: &ClientCapabilities) -> ServerCapabilities {
         rename_provider: Some(edits::rename_options(client)),
         document_formatting_provider: Some(OneOf::Left(true)),
         document_range_formatting_provider: Some(OneOf::Left(true)),
+        document_on_type_formatting_provider: Some(edits::typing_options()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         execute_command_provider: Some(commands::options()),
         inlay_hint_provider: Some(OneOf::Left(true)),
-        code_action_provider: Some(actions::options().into()),
+        code_action_provider: Some(actions::options(client)),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
         ..ServerCapabilities::default()
     }
@@ -49,10 +51,6 @@ fn folder_paths(folders: &[WorkspaceFolder]) -> Vec<std::path::PathBuf> {
 }
 
 impl Handlers {
-    fn client(&self) -> ClientCapabilities {
-        self.0.capabilities.get().cloned().unwrap_or_default()
-    }
-
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         self.0.running.stop(&params.token);
     }
@@ -75,10 +73,10 @@ impl LanguageServer for Handlers {
         let root = || params.root_uri.iter().filter_map(|root| root.to_file_path().ok()).collect();
         self.0.state().workspace.folders = params.workspace_folders.as_deref().map_or_else(root, folder_paths);
         self.0.state().prefer(&params.initialization_options.unwrap_or_default());
-        let client = self.0.capabilities.get_or_init(|| params.capabilities);
+        self.0.state().abilities = Arc::new(Abilities(params.capabilities));
         let server_info =
             Some(ServerInfo { name: "matile".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) });
-        Ok(InitializeResult { capabilities: capabilities(client), server_info })
+        Ok(InitializeResult { capabilities: capabilities(&self.0.abilities()), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -105,25 +103,10 @@ impl LanguageServer for Handlers {
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
         self.0.change(|state| state.prefer(&params.settings));
-        let client = self.client().workspace.unwrap_or_default();
-        if client.code_lens.and_then(|lenses| lenses.refresh_support) == Some(true) {
-            self.0.ask::<request::CodeLensRefresh>(()).await;
-        }
-        if client.inlay_hint.and_then(|hints| hints.refresh_support) == Some(true) {
-            self.0.ask::<request::InlayHintRefreshRequest>(()).await;
-        }
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
-        let paths: Vec<_> = params
-            .changes
-            .iter()
-            .map(|change| convert::path(&change.uri))
-            .filter(|path| watcher::matters(path))
-            .collect();
-        if !paths.is_empty() {
-            self.0.change(|state| state.note_changes(&paths));
-        }
+        self.0.note_changes(&Vec::from_iter(params.changes.iter().map(|change| convert::path(&change.uri))));
     }
 
     async fn did_change_workspace_folders(
@@ -134,21 +117,18 @@ impl LanguageServer for Handlers {
         self.0.change(|state| {
             state.workspace.folders.retain(|folder| !removed.contains(folder));
             state.workspace.folders.extend(added.iter().cloned());
-            state.note_changes(&added);
+            state.workspace.note_changes(&added);
+            state.locate_anew();
         });
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let formats = self
-            .0
-            .capabilities
-            .get()
-            .and_then(|client| client.text_document.as_ref()?.hover.as_ref()?.content_format.clone());
         let answer = self.0.query(&text_document.uri, move |snapshot| {
             let hover =
                 ide::hover::hover(&snapshot.db, snapshot.file, snapshot.offset(position), snapshot.target.as_ref())?;
-            let contents = HoverContents::Markup(convert::markup(&hover.paragraphs, formats.as_deref()));
+            let formats = snapshot.abilities.document(|it| it.hover.as_ref()?.content_format.as_deref());
+            let contents = HoverContents::Markup(convert::markup(&hover.paragraphs, formats));
             Some(Hover { contents, range: Some(convert::range(&snapshot.lines, hover.range)) })
         });
         answer.await
@@ -190,8 +170,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        let client = self.client();
-        self.0.query(&params.text_document.uri, move |snapshot| Some(structure::symbols(snapshot, &client))).await
+        self.0.query(&params.text_document.uri, structure::symbols).await.map(Some)
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
@@ -224,9 +203,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        let client = self.client();
-        let help = move |snapshot: &Snapshot, offset| assistance::signatures(snapshot, offset, &client);
-        self.at(params.text_document_position_params, help).await
+        self.at(params.text_document_position_params, assistance::signatures).await
     }
 
     async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
@@ -234,8 +211,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-        let (client, name) = (self.client(), params.new_name);
-        let rename = move |snapshot: &Snapshot, offset| edits::rename(snapshot, offset, &name, &client);
+        let rename = move |snapshot: &Snapshot, offset| edits::rename(snapshot, offset, &params.new_name);
         self.at(params.text_document_position, rename).await?.map(Some)
     }
 
@@ -245,6 +221,11 @@ impl LanguageServer for Handlers {
 
     async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
         edits::format(&self.0, &params.text_document.uri, &params.options, Some(params.range)).await
+    }
+
+    async fn on_type_formatting(&self, params: DocumentOnTypeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        let style = edits::style(&self.0, &params.text_document_position.text_document.uri, &params.options);
+        self.at(params.text_document_position, move |it, offset| edits::indent(it, offset, style)).await.map(Some)
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
@@ -259,10 +240,7 @@ impl LanguageServer for Handlers {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let (uri, with_menu) = (params.text_document.uri.clone(), !self.0.state().preferences.shows_results);
-        let with_version = self.0.takes_versioned_edits();
-        self.0
-            .query(&uri, move |snapshot| Some(actions::code_actions(snapshot, &params, with_menu, with_version)))
-            .await
+        self.0.query(&uri, move |snapshot| Some(actions::code_actions(snapshot, &params, with_menu))).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {

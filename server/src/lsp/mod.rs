@@ -1,10 +1,12 @@
 //! The language server. This is the only module that knows LSP's types.
 //!
 //! `session` holds the state and runs queries on snapshots, `handlers` maps each method to `ide`, `publisher` pushes
-//! diagnostics, `watcher` follows the disk, and `framing` and `guard` mend what tower-lsp gets wrong. `navigation`,
-//! `structure`, `assistance`, `actions` and `edits` put the answers of `ide` in the protocol's terms. `commands`
-//! builds and runs programs, as `work` that shows progress.
+//! diagnostics, `watcher` follows the disk, `lifetime` the editor's process, and `framing`, `guard` and `spellings`
+//! mend what tower-lsp gets wrong. `navigation`, `structure`, `assistance`, `actions` and `edits` put the answers of
+//! `ide` in the protocol's terms, within the editor's `abilities`. `commands` builds and runs programs, as `work` that
+//! shows progress.
 
+mod abilities;
 mod actions;
 mod assistance;
 mod commands;
@@ -13,10 +15,12 @@ mod edits;
 mod framing;
 mod guard;
 mod handlers;
+mod lifetime;
 mod navigation;
 mod preferences;
 mod publisher;
 mod session;
+mod spellings;
 mod structure;
 mod watcher;
 mod work;
@@ -26,7 +30,7 @@ use tower_lsp::{LspService, Server};
 
 use crate::cli::Outcome;
 
-pub fn serve() -> Result<Outcome> {
+pub fn serve(client_process: Option<u32>) -> Result<Outcome> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(1)
         .thread_stack_size(crate::budgets::STACK_BYTES)
@@ -37,7 +41,11 @@ pub fn serve() -> Result<Outcome> {
             .custom_method("window/workDoneProgress/cancel", handlers::Handlers::cancel_progress)
             .finish();
         let session = service.inner().0.clone();
-        let (service, lifetime) = guard::Guarded::new(service);
+        let service = guard::Guarded::new(service);
+        let (lifetime, socket) = (service.lifetime.clone(), spellings::Socket(socket, service.spellings.clone()));
+        if let Some(process) = client_process {
+            lifetime.end_with(process);
+        }
         let (input, abandoned) = framing::checked_input();
         tokio::select! {
             () = Server::new(input, tokio::io::stdout(), socket).concurrency_level(64).serve(service) => {}

@@ -1,12 +1,13 @@
 //! The thread that pushes diagnostics: for every version that it finishes, and for any open file that an edit affects.
+//! The editor pulls hints, lenses and tokens, so it is asked to refresh those.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::runtime::Handle;
-use tower_lsp::lsp_types::{Diagnostic, MessageType, Url};
+use tower_lsp::lsp_types::{Diagnostic, MessageType, Url, request};
 
 use super::session::Session;
 use super::{convert, guard};
@@ -16,16 +17,26 @@ struct Publisher {
     runtime: Handle,
     /// What the editor has for each file, and the edit that it was for.
     published: FxHashMap<Url, (u64, Vec<Diagnostic>)>,
-    complained: Vec<String>,
+    /// The files in which we have hit a fault of our own, which is said once.
+    faulted: FxHashSet<Url>,
 }
 
 pub fn start(session: Arc<Session>, wakes: Receiver<()>) {
-    let mut publisher =
-        Publisher { session, runtime: Handle::current(), published: FxHashMap::default(), complained: Vec::new() };
+    let mut publisher = Publisher {
+        session,
+        runtime: Handle::current(),
+        published: FxHashMap::default(),
+        faulted: FxHashSet::default(),
+    };
     let run = move || {
         while wakes.recv().is_ok() {
-            wakes.try_iter().for_each(drop);
-            publisher.round();
+            loop {
+                wakes.try_iter().for_each(drop);
+                if publisher.round() && wakes.recv_timeout(crate::budgets::PAUSE_BEFORE_REFRESH).is_err() {
+                    break;
+                }
+            }
+            publisher.refresh();
         }
     };
     std::thread::Builder::new()
@@ -35,8 +46,8 @@ pub fn start(session: Arc<Session>, wakes: Receiver<()>) {
 }
 
 impl Publisher {
-    /// Goes through the open files, the latest edited first. An edit ends the round, and starts another.
-    fn round(&mut self) {
+    /// Goes through the open files, the latest edited first. Returns false if a change cut it short.
+    fn round(&mut self) -> bool {
         let mut open: Vec<(u64, Url)> =
             self.session.state().documents.values().map(|document| (document.touched, document.uri.clone())).collect();
         open.sort_by(|a, b| b.cmp(a));
@@ -47,16 +58,15 @@ impl Publisher {
             let Ok(snapshot) = self.session.state().snapshot(&uri) else { continue };
             let version = snapshot.version();
             let diagnose = move || {
-                crate::ide::diagnostics(&snapshot.db, snapshot.file, snapshot.target.as_ref())
-                    .iter()
-                    .map(|found| convert::diagnostic(&snapshot, found))
-                    .collect::<Vec<_>>()
+                snapshot.diagnostics().iter().map(|found| convert::diagnostic(&snapshot, found)).collect::<Vec<_>>()
             };
             let diagnostics = match catch_unwind(AssertUnwindSafe(diagnose)) {
                 Ok(diagnostics) => diagnostics,
-                Err(cause) if cause.is::<salsa::Cancelled>() => return,
+                Err(cause) if cause.is::<salsa::Cancelled>() => return false,
                 Err(_) => {
-                    self.complain(format!("{uri}: {}", guard::internal_fault().message));
+                    if self.faulted.insert(uri.clone()) {
+                        self.complain(&format!("{uri}: {}", guard::internal_fault().message));
+                    }
                     Vec::new()
                 }
             };
@@ -69,14 +79,33 @@ impl Publisher {
             }
         }
         let complaints = std::mem::take(&mut self.session.state().workspace.complaints);
-        complaints.iter().for_each(|complaint| self.complain(format!("{complaint:#}")));
+        complaints.iter().for_each(|complaint| self.complain(&format!("{complaint:#}")));
         super::watcher::follow_projects(&self.session);
+        true
     }
 
-    fn complain(&mut self, message: String) {
-        if !self.complained.contains(&message) {
-            self.runtime.block_on(self.session.client.show_message(MessageType::ERROR, &message));
-            self.complained.push(message);
+    fn complain(&self, message: &str) {
+        self.runtime.block_on(self.session.client.show_message(MessageType::ERROR, message));
+    }
+
+    fn refresh(&self) {
+        if !std::mem::take(&mut self.session.state().needs_refresh) {
+            return;
+        }
+        let editor = self.session.abilities();
+        self.ask_for::<request::InlayHintRefreshRequest>(
+            editor.workspace(|it| it.inlay_hint.as_ref()?.refresh_support),
+        );
+        self.ask_for::<request::CodeLensRefresh>(editor.workspace(|it| it.code_lens.as_ref()?.refresh_support));
+        self.ask_for::<request::SemanticTokensRefresh>(
+            editor.workspace(|it| it.semantic_tokens.as_ref()?.refresh_support),
+        );
+    }
+
+    fn ask_for<R: request::Request<Params = (), Result = ()> + 'static>(&self, is_supported: Option<bool>) {
+        if is_supported == Some(true) {
+            let session = self.session.clone();
+            self.runtime.spawn(async move { session.ask::<R>(()).await });
         }
     }
 }

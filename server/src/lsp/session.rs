@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base::{Database, SourceFile};
+use checks::diagnostics::Diagnostic;
 use rustc_hash::FxHashMap;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
-use tower_lsp::lsp_types::{ClientCapabilities, Position, TextDocumentContentChangeEvent, Url};
+use tower_lsp::lsp_types::{Position, TextDocumentContentChangeEvent, Url};
 
+use super::abilities::Abilities;
 use super::preferences::Preferences;
 use super::{convert, guard, publisher};
 use crate::budgets;
@@ -20,17 +22,19 @@ use crate::workspace::Workspace;
 
 pub struct Session {
     pub client: Client,
-    pub capabilities: OnceLock<ClientCapabilities>,
     pub running: super::work::Running,
     state: Mutex<State>,
     wake_publisher: Sender<()>,
 }
 
 pub struct State {
+    pub abilities: Arc<Abilities>,
     pub workspace: Workspace,
     pub documents: Arc<Documents>,
-    /// The file and target of each document. Finding them takes a walk up the folders, so they last until that changes.
-    located: FxHashMap<PathBuf, (SourceFile, Option<Target>)>,
+    /// For each document. Finding it takes a walk up the folders, so it lasts until that changes.
+    located: FxHashMap<PathBuf, Located>,
+    /// The hints, lenses or tokens of some document may have changed, though its own text has not.
+    pub needs_refresh: bool,
     edits: u64,
     closed_bytes: usize,
     pub watcher: Option<super::watcher::Watcher>,
@@ -40,6 +44,13 @@ pub struct State {
     pub trials: Vec<(u64, Trials)>,
     /// Holds the texts that commands show.
     pub scratch: Option<tempfile::TempDir>,
+}
+
+#[derive(Clone)]
+struct Located {
+    file: SourceFile,
+    target: Option<Target>,
+    is_excluded: bool,
 }
 
 /// The files that the editor has open. Their text is in the workspace.
@@ -62,9 +73,15 @@ pub struct Snapshot {
     pub uri: Url,
     pub lines: Lines,
     pub documents: Arc<Documents>,
+    pub abilities: Arc<Abilities>,
+    is_excluded: bool,
 }
 
 impl Snapshot {
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        if self.is_excluded { Vec::new() } else { crate::ide::diagnostics(&self.db, self.file, self.target.as_ref()) }
+    }
+
     /// `None` if the editor does not have the file open.
     pub fn version(&self) -> Option<i32> {
         self.documents.get(self.file.path(&self.db)).map(|document| document.version)
@@ -83,6 +100,8 @@ impl Session {
     pub fn start(client: Client) -> Arc<Self> {
         let (wake_publisher, wakes) = channel();
         let state = State {
+            abilities: Arc::default(),
+            needs_refresh: false,
             workspace: Workspace::new(Vec::new()),
             documents: Arc::default(),
             located: FxHashMap::default(),
@@ -94,20 +113,13 @@ impl Session {
             trials: Vec::new(),
             scratch: None,
         };
-        let session = Arc::new(Self {
-            client,
-            capabilities: OnceLock::new(),
-            running: Default::default(),
-            state: Mutex::new(state),
-            wake_publisher,
-        });
+        let session = Arc::new(Self { client, running: Default::default(), state: Mutex::new(state), wake_publisher });
         publisher::start(session.clone(), wakes);
         session
     }
 
-    pub fn takes_versioned_edits(&self) -> bool {
-        let edits = self.capabilities.get().and_then(|client| client.workspace.as_ref()?.workspace_edit.as_ref());
-        edits.is_some_and(|edits| edits.document_changes == Some(true))
+    pub fn abilities(&self) -> Arc<Abilities> {
+        self.state().abilities.clone()
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -119,6 +131,14 @@ impl Session {
         change(&mut self.state());
         // The publisher only stops with the process.
         self.wake_publisher.send(()).ok();
+    }
+
+    /// Takes in changes on disk, most of which are to files that nothing reads.
+    pub fn note_changes(&self, paths: &[PathBuf]) {
+        let has_changed = self.state().workspace.note_changes(paths);
+        if has_changed {
+            self.change(State::locate_anew);
+        }
     }
 
     /// Sends a request to the editor. tower-lsp panics at an answer that nobody awaits, so a task of its own does.
@@ -169,19 +189,21 @@ pub async fn off_executor<I: Send + 'static, T: Send + 'static>(
 impl State {
     pub fn snapshot(&mut self, uri: &Url) -> anyhow::Result<Snapshot> {
         let path = convert::path(uri);
-        let (file, target) = self.located.get(&path).cloned().map_or_else(|| self.locate(&path), Ok)?;
+        let Located { file, target, is_excluded } =
+            self.located.get(&path).cloned().map_or_else(|| self.locate(&path), Ok)?;
         let db = self.workspace.db.clone();
         let lines = self.workspace.buffer(&path).map_or_else(|| Lines::new(file.text(&db)), Lines);
-        Ok(Snapshot { db, file, target, uri: uri.clone(), lines, documents: self.documents.clone() })
+        let (documents, abilities) = (self.documents.clone(), self.abilities.clone());
+        Ok(Snapshot { db, file, target, uri: uri.clone(), lines, documents, abilities, is_excluded })
     }
 
-    fn locate(&mut self, path: &Path) -> anyhow::Result<(SourceFile, Option<Target>)> {
+    fn locate(&mut self, path: &Path) -> anyhow::Result<Located> {
         let mut build = self.workspace.build_settings(path);
         build.target = self.preferences.target.or(build.target);
         build.tiles = self.preferences.tiles.or(build.tiles);
         build.precision = self.preferences.precision.or(build.precision);
-        let target = Target::new(&build).map_err(|complaint| self.workspace.complaints.push(complaint));
-        let found = (self.workspace.file(path)?, target.ok());
+        let target = self.workspace.target_or_complaint(path, &build);
+        let found = Located { file: self.workspace.file(path)?, target, is_excluded: self.workspace.is_excluded(path) };
         if self.documents.contains_key(path) {
             self.located.insert(path.to_owned(), found.clone());
         }
@@ -192,7 +214,7 @@ impl State {
         let (preferences, complaints) = Preferences::updated(&mut self.given_preferences, given);
         self.preferences = preferences;
         self.workspace.complaints.extend(complaints);
-        self.located.clear();
+        self.locate_anew();
     }
 
     /// The one that was last opened or edited.
@@ -219,15 +241,20 @@ impl State {
 
     fn set_text(&mut self, uri: Url, version: i32, lines: Lines) {
         let path = convert::path(&uri);
-        self.workspace.set_buffer(&path, Some(lines.0));
+        self.set_buffer(&path, Some(lines.0));
         self.edits += 1;
         Arc::make_mut(&mut self.documents).insert(path, Document { uri, version, touched: self.edits });
+    }
+
+    fn set_buffer(&mut self, path: &Path, text: Option<ropey::Rope>) {
+        let has_changed = self.workspace.set_buffer(path, text);
+        self.needs_refresh |= has_changed && self.documents.keys().any(|other| other != path);
     }
 
     pub fn close(&mut self, uri: &Url) {
         let path = convert::path(uri);
         let Some(text) = self.workspace.buffer(&path) else { return };
-        self.workspace.set_buffer(&path, None);
+        self.set_buffer(&path, None);
         Arc::make_mut(&mut self.documents).remove(&path);
         self.located.remove(&path);
         self.closed_bytes += text.len_bytes();
@@ -238,9 +265,9 @@ impl State {
         }
     }
 
-    /// Takes in changes on disk, or to the workspace's folders.
-    pub fn note_changes(&mut self, paths: &[PathBuf]) {
-        self.workspace.note_changes(paths);
+    /// After a change to the disk, the settings or the workspace's folders.
+    pub fn locate_anew(&mut self) {
         self.located.clear();
+        self.needs_refresh |= !self.documents.is_empty();
     }
 }

@@ -7,6 +7,7 @@ use names::Kind;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
+use super::abilities;
 use super::convert::{self, Places};
 use super::session::{Session, Snapshot, off_executor};
 use crate::budgets;
@@ -32,39 +33,40 @@ pub fn symbol_kind(kind: EntryKind) -> SymbolKind {
     }
 }
 
-pub fn symbols(snapshot: &Snapshot, client: &ClientCapabilities) -> DocumentSymbolResponse {
+pub fn symbols(snapshot: &Snapshot) -> DocumentSymbolResponse {
     let entries = outline::outline(&snapshot.db, snapshot.file);
-    let takes_tree = || client.text_document.as_ref()?.document_symbol.as_ref()?.hierarchical_document_symbol_support;
-    if takes_tree() == Some(true) {
-        return DocumentSymbolResponse::Nested(tree(&snapshot.lines, entries));
+    let client = snapshot.abilities.document(|it| it.document_symbol.as_ref());
+    let kinds = client.and_then(|it| it.symbol_kind.as_ref());
+    if client.and_then(|it| it.hierarchical_document_symbol_support) == Some(true) {
+        return DocumentSymbolResponse::Nested(tree(&snapshot.lines, entries, kinds));
     }
     let mut list = Vec::new();
     outline::flatten(entries, "", snapshot.file.path(&snapshot.db), &mut list);
-    DocumentSymbolResponse::Flat(flat(Places::new(snapshot), list))
+    DocumentSymbolResponse::Flat(flat(Places::new(snapshot), list, kinds))
 }
 
 #[expect(deprecated, reason = "the struct cannot be built without that field")]
-fn tree(lines: &Lines, entries: Vec<Entry>) -> Vec<DocumentSymbol> {
+fn tree(lines: &Lines, entries: Vec<Entry>, kinds: Option<&SymbolKindCapability>) -> Vec<DocumentSymbol> {
     let symbol = |entry: Entry| DocumentSymbol {
         name: entry.name,
         detail: Some(entry.detail).filter(|detail| !detail.is_empty()),
-        kind: symbol_kind(entry.kind),
+        kind: abilities::symbol_kind(symbol_kind(entry.kind), kinds),
         tags: None,
         deprecated: None,
         range: convert::range(lines, entry.range),
         selection_range: convert::range(lines, entry.name_range),
-        children: Some(tree(lines, entry.children)),
+        children: Some(tree(lines, entry.children, kinds)),
     };
     entries.into_iter().map(symbol).collect()
 }
 
 #[expect(deprecated, reason = "the struct cannot be built without that field")]
-fn flat(mut places: Places, matches: Vec<Match>) -> Vec<SymbolInformation> {
+fn flat(mut places: Places, matches: Vec<Match>, kinds: Option<&SymbolKindCapability>) -> Vec<SymbolInformation> {
     let symbol = |found: Match| {
         Some(SymbolInformation {
             location: places.location(&found.location)?,
             name: found.name,
-            kind: symbol_kind(found.kind),
+            kind: abilities::symbol_kind(symbol_kind(found.kind), kinds),
             tags: None,
             deprecated: None,
             container_name: Some(found.container).filter(|container| !container.is_empty()),
@@ -74,8 +76,10 @@ fn flat(mut places: Places, matches: Vec<Match>) -> Vec<SymbolInformation> {
 }
 
 pub async fn workspace_symbols(session: &Session, query: String) -> Result<Vec<SymbolInformation>> {
+    let client = session.abilities();
     let search = Arc::new(move |(db, projects): &(Database, Vec<Project>)| {
-        flat(Places::in_projects(db, projects.clone()), outline::search(db, projects, &query))
+        let kinds = client.workspace(|it| it.symbol.as_ref()?.symbol_kind.as_ref());
+        flat(Places::in_projects(db, projects.clone()), outline::search(db, projects, &query), kinds)
     });
     loop {
         let snapshot = {

@@ -84,7 +84,7 @@ pub async fn run<T: Send + 'static>(
 }
 
 async fn new_token(session: &Session) -> Option<ProgressToken> {
-    session.capabilities.get()?.window.as_ref()?.work_done_progress.filter(|&can_show| can_show)?;
+    session.abilities().0.window.as_ref()?.work_done_progress.filter(|&can_show| can_show)?;
     let token =
         ProgressToken::String(format!("matile-{}", session.running.tokens_made.fetch_add(1, Ordering::Relaxed)));
     let params = WorkDoneProgressCreateParams { token: token.clone() };

@@ -4,7 +4,7 @@ use expect_test::expect;
 use serde_json::{Value, json};
 
 use crate::support::editor::Editor;
-use crate::support::shapes::{edited, start};
+use crate::support::shapes::{edited, position_after, start, start_with};
 
 fn offers(editor: &mut Editor, text: &str) -> Vec<String> {
     let describe = |item: &Value| match item["detail"].as_str() {
@@ -152,4 +152,72 @@ fn a_hover_gives_the_value_and_then_the_help() {
         c: geo.Circle
         Makes a circle."#]]
     .assert_eq(&hovers.map(|hover| hover.as_str().unwrap().to_owned()).join("\n--\n"));
+}
+
+#[test]
+fn only_octave_is_offered_its_own_built_ins() {
+    let has_printf = |extra| offers(&mut start(extra), "printf|").iter().any(|offer| offer.starts_with("printf:"));
+    assert!(!has_printf(&[]));
+    assert!(has_printf(&[("matile.toml", "dialect = 'octave'")]));
+}
+
+#[test]
+fn a_keyword_brings_its_whole_block_where_that_fits() {
+    let mut able =
+        start_with(&[], json!({"textDocument": {"completion": {"completionItem": {"snippetSupport": true}}}}));
+    let inserted =
+        |editor: &mut Editor, text| editor.ask_in("completion", text)["items"][0]["textEdit"]["newText"].take();
+    assert_eq!(inserted(&mut able, "whil|\nx = 1;"), "while ${1:condition}\n\t$0\nend");
+    assert_eq!(inserted(&mut able, "whil| x\nend"), "while");
+    assert_eq!(inserted(&mut start(&[]), "whil|"), "while");
+}
+
+#[test]
+fn help_is_found_on_either_side_of_a_licence() {
+    let (help, licence) = ("%TURN Turns it.\n\n", "% Copyright (C) 2020 Someone\n% All rights reserved.\n");
+    let function = "function y = turn(x)\n\n% a remark\ny = x;\nend\n";
+    for text in [
+        format!("{help}{licence}\n{function}"),
+        format!("{help}{licence}{function}"),
+        format!("{licence}\n{help}{function}"),
+        format!("{help}{licence}\nclassdef turn\nend\n"),
+        format!("{licence}\n{help}x = 1;\n"),
+    ] {
+        let hover = start(&[("turn.m", &text)]).ask_in("hover", "tu|rn;")["contents"]["value"].take();
+        assert!(hover.as_str().unwrap().ends_with("TURN Turns it."), "{text}: {hover}");
+    }
+}
+
+#[test]
+fn a_line_is_indented_as_it_is_typed() {
+    let mut editor = start(&[]);
+    let options = json!({"tabSize": 4, "insertSpaces": true});
+    for (typed, expected) in [
+        ("switch x\n|", "switch x\n    "),
+        ("switch x\ncase|", "switch x\n    case"),
+        (
+            "switch x\n    case 1\n        y = 1;\n        case |\nend",
+            "switch x\n    case 1\n        y = 1;\n    case \nend",
+        ),
+        ("switch x\r\ncase 1\r\n    |\r\nend", "switch x\r\n    case 1\r\n        \r\nend"),
+        ("switch x\n    case 1\n        y = 1;\n    end|", "switch x\n    case 1\n        y = 1;\nend"),
+        ("if x\nendpoint |", "if x\n    endpoint "),
+        ("y = 1 + ...\n|", "y = 1 + ...\n    "),
+        ("y = 1 + ...\n    2;\n    |", "y = 1 + ...\n    2;\n"),
+        ("if a && ...\n    |", "if a && ...\n        "),
+        ("if a && ...\n        b\n        |", "if a && ...\n        b\n    "),
+        ("plot(a, ...\n     b, ...\n     |)", "plot(a, ...\n     b, ...\n     )"),
+        ("A = [1 2\n|]", "A = [1 2\n    ]"),
+        ("function f\nx = 1;\nif x\n|\nend", "function f\nx = 1;\nif x\n    \nend"),
+        ("if a\n  if b\n|", "if a\n  if b\n      "),
+        ("classdef c\n    properties\n|", "classdef c\n    properties\n        "),
+        ("%{\n  text\n  |\n%}", "%{\n  text\n  \n%}"),
+        ("  y = d|", "  y = d"),
+    ] {
+        let (text, before) = (typed.replace('|', ""), typed.split('|').next().unwrap());
+        editor.open_with("draft.m", &text);
+        let mut params = editor.document("draft.m");
+        (params["position"], params["options"], params["ch"]) = (position_after(before), options.clone(), "\n".into());
+        assert_eq!(edited(&text, &editor.request("textDocument/onTypeFormatting", params)), expected, "{typed}");
+    }
 }

@@ -121,3 +121,31 @@ fn a_missing_file_is_bad_usage() {
     let finished = Folder::new(&[]).matile(&["check", "gone.m"]);
     assert!(finished.status == 2 && finished.stderr.contains("cannot read gone.m"));
 }
+
+#[test]
+fn a_project_too_large_to_keep_whole_is_checked_alike_throughout() {
+    let table = format!("function t = table_of_data\nt = [\n{}];\nend\n", "1 -2 0.5\n".repeat(1500));
+    let folder = Folder::new(&[("table_of_data.m", &table)]);
+    let caller = format!("% {}\ndisp(table_of_data() * [1; 2]);\n", "padding ".repeat(100_000));
+    (0..10).for_each(|number| folder.write(&format!("f{number}.m"), &caller));
+    let found = folder.matile(&["check", ".", "--format", "json"]).json();
+    assert_eq!(found.as_array().unwrap().len(), 10);
+    for (number, entry) in found.as_array().unwrap().iter().enumerate() {
+        assert!(entry["path"].as_str().unwrap().ends_with(&format!("f{number}.m")));
+        assert!(entry["message"].as_str().unwrap().contains("1500×3 by 2×1"), "{entry}");
+    }
+}
+
+#[test]
+fn a_table_of_data_keeps_its_size_range_and_values() {
+    let program = |row: &str| format!("K = 7;\nt = [\n{}];\nfprintf('%g ', sum(t), t(end, 2));\n", row.repeat(1000));
+    let (plain, calling) = (program("1 -2 K -K 0.5\n"), program("1 2 3 4 next\n"));
+    let ragged = plain.replacen("0.5", "", 1);
+    let next = "function k = next\nk = rand;\nend\n";
+    let folder = Folder::new(&[("f.m", &plain), ("g.m", &calling), ("h.m", &ragged), ("next.m", next)]);
+    let types = folder.matile(&["types", "f.m", "--format", "json"]).json();
+    assert_eq!(json!([types[1]["size"], types[1]["min"], types[1]["max"]]), json!([[1000, 5], -7, 7]));
+    assert_eq!(folder.matile(&["run", "f.m", "--interpret"]).stdout, "1000 -2000 7000 -7000 500 -2 ");
+    assert!(folder.matile(&["run", "g.m", "--interpret"]).stderr.contains("repeated calls of a function"));
+    assert!(folder.matile(&["check", "h.m"]).stdout.contains("cannot stack 1×4 on 1×5"));
+}

@@ -53,7 +53,10 @@ fn a_script_that_is_run_inside_try_is_not_preallocated() {
 
 #[test]
 fn a_fix_names_the_version_that_it_was_made_for() {
-    let capabilities = json!({"workspace": {"workspaceEdit": {"documentChanges": true}}});
+    let capabilities = json!({
+        "workspace": {"workspaceEdit": {"documentChanges": true}},
+        "textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}},
+    });
     let mut editor = Editor::start_with(&[("main.m", "x = 1:3; disp(x * x);\n")], capabilities);
     editor.open("main.m");
     let mut params = editor.document("main.m");

@@ -24,6 +24,17 @@ fn sarif_has_the_place_the_rule_and_the_fix() {
 }
 
 #[test]
+fn sarif_names_its_schema_describes_each_rule_and_doubles_braces() {
+    let log = Folder::new(&[("f.m", "x = [1, 2};")]).matile(&["check", ".", "--format", "sarif"]).json();
+    assert_eq!(log["$schema"], "https://json.schemastore.org/sarif-2.1.0.json");
+    assert_eq!(log["runs"][0]["results"][0]["message"]["text"], "expected `]`, found `}}`");
+    for rule in log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
+        // GitHub takes no more than this.
+        assert!((10..=1024).contains(&rule["fullDescription"]["text"].as_str().unwrap().len()), "{rule}");
+    }
+}
+
+#[test]
 fn a_github_annotation_is_one_escaped_line() {
     expect_test::expect![[r#"
         ::error file=a%2C 5%25/é.m,line=2,endLine=2,col=16,endColumn=21,title=size-mismatch::cannot multiply 1×3 by 1×3: the inner sizes 3 and 1 differ%0Ahint: the sizes are the same; did you mean `x .* x` or `x * x'`?

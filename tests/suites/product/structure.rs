@@ -25,7 +25,7 @@ fn document_symbols_nest_where_the_editor_lets_them() {
     assert_eq!(of("script.m"), "Données:3(A:13) Loop:3(b:13)");
     let mut plain = start_with(&[], json!({}));
     let flat = plain.request("textDocument/documentSymbol", plain.document("Colour.m"));
-    assert_eq!((outline(&flat).as_str(), &flat[1]["containerName"]), ("Colour:5 Red:22 Green:22", &json!("Colour")));
+    assert_eq!((outline(&flat).as_str(), &flat[1]["containerName"]), ("Colour:5 Red:14 Green:14", &json!("Colour")));
 }
 
 #[test]

@@ -20,6 +20,24 @@ use crate::budgets;
 
 const STAND_IN: &str = "matile_cursor";
 
+/// Each keyword that opens a block, with the whole block. A tab is a level, and `$1` is the first stop of the cursor.
+const BLOCKS: [(&str, &str); 14] = [
+    ("if", "if ${1:condition}\n\t$0\nend"),
+    ("for", "for ${1:k} = ${2:1:n}\n\t$0\nend"),
+    ("parfor", "parfor ${1:k} = ${2:1:n}\n\t$0\nend"),
+    ("while", "while ${1:condition}\n\t$0\nend"),
+    ("switch", "switch ${1:value}\n\tcase ${2:1}\n\t\t$0\nend"),
+    ("try", "try\n\t$0\ncatch failure\nend"),
+    ("spmd", "spmd\n\t$0\nend"),
+    ("function", "function ${1:y} = ${2:name}(${3:x})\n\t$0\nend"),
+    ("arguments", "arguments\n\t$0\nend"),
+    ("classdef", "classdef ${1:$TM_FILENAME_BASE}\n\t$0\nend"),
+    ("properties", "properties\n\t$0\nend"),
+    ("methods", "methods\n\t$0\nend"),
+    ("events", "events\n\t$0\nend"),
+    ("enumeration", "enumeration\n\t$0\nend"),
+];
+
 #[derive(Default)]
 pub struct Completions {
     /// The part of a name that is typed already.
@@ -36,6 +54,8 @@ pub struct Item {
     /// Its type or signature.
     pub detail: String,
     pub help: String,
+    /// What to insert in place of the label, in the syntax of TextMate's snippets.
+    pub snippet: Option<&'static str>,
 }
 
 struct List<'a> {
@@ -71,6 +91,12 @@ pub fn complete(db: &dyn Db, file: SourceFile, offset: TextSize) -> Completions 
             SyntaxKind::Ident if node.kind() == SyntaxKind::Error && head.ends_with('.') => {}
             SyntaxKind::Ident => list.add_names(&node, start),
             _ => {}
+        }
+    }
+    // Text after the cursor would end up behind the `end`.
+    if after.lines().next().is_none_or(|rest| rest.trim().is_empty()) {
+        for item in list.found.items.iter_mut().filter(|item| item.kind.is_none()) {
+            item.snippet = BLOCKS.iter().find(|(keyword, _)| *keyword == item.label).map(|&(_, block)| block);
         }
     }
     list.found.items.sort_by_key(|item| closeness(typed, &item.label).unwrap_or(2).min(2));
@@ -232,7 +258,7 @@ impl List<'_> {
 
     fn push(&mut self, label: &str, kind: Option<Kind>, detail: String, help: &str) {
         self.seen.insert(label.to_owned());
-        self.found.items.push(Item { label: label.to_owned(), kind, detail, help: help.to_owned() });
+        self.found.items.push(Item { label: label.to_owned(), kind, detail, help: help.to_owned(), snippet: None });
     }
 }
 

@@ -23,12 +23,22 @@ pub struct Editor {
 
 impl Editor {
     pub fn start(files: &[(&str, &str)]) -> Self {
-        Self::start_with(files, json!({}))
+        let actions = json!({"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}});
+        Self::start_with(files, json!({"textDocument": {"codeAction": actions}, "workspace": {"applyEdit": true}}))
     }
 
     pub fn start_with(files: &[(&str, &str)], capabilities: Value) -> Self {
+        let mut editor = Self::launch(files, &["--stdio"]);
+        let root = Url::from_file_path(editor.folder.root()).unwrap();
+        editor.request("initialize", json!({"capabilities": capabilities, "rootUri": root}));
+        editor.notify("initialized", json!({}));
+        editor
+    }
+
+    /// The server is not yet initialised.
+    pub fn launch(files: &[(&str, &str)], options: &[&str]) -> Self {
         let mut server =
-            Command::new(BINARY).args(["lsp", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            Command::new(BINARY).arg("lsp").args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, mut output) = (server.stdin.take(), BufReader::new(server.stdout.take().unwrap()));
         let (sender, inbox) = channel();
         std::thread::spawn(move || {
@@ -44,12 +54,7 @@ impl Editor {
                 }
             }
         });
-        let mut editor =
-            Self { folder: Folder::new(files), server, input, inbox, backlog: Vec::new(), last_id: 0, version: 0 };
-        let root = Url::from_file_path(editor.folder.root()).unwrap();
-        editor.request("initialize", json!({"capabilities": capabilities, "rootUri": root}));
-        editor.notify("initialized", json!({}));
-        editor
+        Self { folder: Folder::new(files), server, input, inbox, backlog: Vec::new(), last_id: 0, version: 0 }
     }
 
     /// A name with a colon in it is a URI already.
