@@ -34,7 +34,9 @@ def editing(project: Path) -> str:
             server.diagnostics()
             for method in ("inlayHint", "semanticTokens/range", "documentSymbol", "foldingRange", "codeLens"):
                 server.request(f"textDocument/{method}", textDocument=server.document, range=screen)
-        return f"{opened / 1e6:.1f} MB open: peak {server.megabytes('VmHWM'):.0f} MB, {time.perf_counter() - start:.1f} s"
+        return (
+            f"{opened / 1e6:.1f} MB open: peak {server.megabytes('VmHWM'):.0f} MB, {time.perf_counter() - start:.1f} s"
+        )
 
 
 def main() -> None:
