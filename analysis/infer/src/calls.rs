@@ -111,14 +111,16 @@ impl<'a> Interpreter<'a> {
         self.finish_call(value, outcome)
     }
 
-    /// Whether a command that we cannot see into names variables, as `syms x y` does.
+    /// Whether a command that we cannot see into sets variables, as `syms x y` and Simulink's `sim` do.
     fn declares_variables(&self, call: &Call) -> bool {
         let is_variable = |&word: &ValueId| {
             let name = self.fact(word).text().and_then(|text| text.split('(').next());
             self.body.variables.iter().any(|variable| Some(&*variable.name) == name)
         };
         let are_words = || call.arguments.iter().all(|&word| matches!(self.body.op(word), Op::Chars(_)));
-        call.outputs == 0 && (call.name == "syms" || are_words() && call.arguments.iter().any(is_variable))
+        call.outputs == 0
+            && (matches!(&*call.name, "syms" | "sim" | "uiimport")
+                || are_words() && call.arguments.iter().any(is_variable))
     }
 
     /// Whether a folder such as `@cell` may take a call of `name` with these arguments.

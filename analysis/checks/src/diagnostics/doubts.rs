@@ -80,3 +80,12 @@ pub(super) fn may_exclude_size(Site { body, inference, value }: Site<'_>) -> boo
     };
     states.iter().any(is_partial) || body.ancestry(body.guards_of(value), false).iter().any(asks_unseen)
 }
+
+/// Whether a guard asks which release or interpreter is running. The built-ins of another may take other arguments.
+pub(super) fn is_for_some_release(Site { body, value, .. }: Site<'_>) -> bool {
+    body.ancestry(body.guards_of(value), false).iter().any(|&test| match body.op(test) {
+        Op::Call(call) => matches!(&*call.name, "verLessThan" | "isMATLABReleaseOlderThan" | "version" | "ver"),
+        Op::Chars(text) | Op::String(text) => text == "OCTAVE_VERSION",
+        _ => false,
+    })
+}

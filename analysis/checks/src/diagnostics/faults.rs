@@ -111,6 +111,9 @@ impl<'db> Evidence<'db> {
             Problem::Unassigned if finding.guards.is_conditional && doubts::is_assigned_in_dead_code(own) => {
                 Some(Doubt::Strong)
             }
+            Problem::Fault(ref fault, _) if fault.code == Code::ArgumentCount && doubts::is_for_some_release(own) => {
+                Some(Doubt::Strong)
+            }
             Problem::Fault(ref fault, _)
                 if fault.code == Code::IndexOutOfRange
                     && finding.guards.is_conditional

@@ -4,7 +4,7 @@ use base::{Db, SourceFile, near_spelling, parse};
 use facts::Class;
 use hir::body::{Body, BodyKind, Call, Op, ValueId, body, source_map};
 use hir::items::{FunctionId, functions_of};
-use infer::{Finding, Inference};
+use infer::{Finding, Inference, Problem};
 use library::catalogue;
 use library::products::{MATLAB, product_of};
 use rustc_hash::FxHashSet;
@@ -102,6 +102,12 @@ impl<'db> Reporter<'db> {
         let may_be_method = call.arguments.iter().any(|&argument| inference.fact(argument).may_be(Class::Object));
         let may_be_slip = if of_octave.is_some() { is_read_as_variable } else { !may_be_method };
         let diagnostic = |severity, message| Diagnostic::new(Code::UndefinedName, severity, range, message);
+        if is_read_as_variable && relies_on_caller(body(self.db, function), value, inference) {
+            return Some(diagnostic(
+                Severity::Info,
+                format!("`{name}` is not defined in this script, so its caller must set it"),
+            ));
+        }
         let slip = may_be_slip.then(|| self.slip(function, value, call, range)).flatten();
         Some(slip.unwrap_or_else(|| match of_octave {
             Some(builtin) if is_read_as_variable && builtin.arity.least_inputs > 0 => {
@@ -185,6 +191,17 @@ fn clears_before(body: &Body, value: ValueId) -> bool {
     let is_all = |&word: &ValueId| matches!(body.op(word), Op::Chars(word) if word == "all" || word == "variables");
     let clears = |call: &Call| matches!(&*call.name, "clear" | "clearvars") && call.arguments.iter().all(is_all);
     body.ops[..value.index()].iter().any(|op| matches!(op, Op::Call(call) if clears(call)))
+}
+
+/// Whether a script reads what it does not define more than once. A slip comes alone.
+fn relies_on_caller(body: &Body, value: ValueId, inference: &Inference) -> bool {
+    let is_other_read = |finding: &Finding| {
+        let is_variable = |call: &Call| call.is_bare && call.outputs > 0 && product_of(&call.name).is_none();
+        finding.value != value
+            && matches!(finding.problem, Problem::UnknownName | Problem::Unassigned)
+            && matches!(body.op(finding.value), Op::Call(call) if is_variable(call))
+    };
+    body.kind == BodyKind::Script && inference.findings.iter().any(is_other_read) && !clears_before(body, value)
 }
 
 /// Whether `name(...)` is a slip for a variable that is used with subscripts elsewhere, and not a call that sets it.

@@ -1,12 +1,11 @@
 //! Variables and inputs that nothing reads.
 //!
 //! Most are harmless: a name for a result that is not needed, or a field of a format that is read past. A warning is
-//! kept for what suggests a slip: a calculation that is thrown away, or a name that is nearly an output's.
+//! kept for what suggests a slip: a name that is nearly an output's.
 
 use base::{Db, near_spelling, parse};
-use hir::body::{Body, Construct, Op, Selector, SourceMap, Storage, ValueId, body, source_map};
+use hir::body::{Body, Construct, Op, Selector, Storage, ValueId, body, source_map};
 use hir::items::FunctionId;
-use hir::resolve::{Resolution, resolve};
 use rustc_hash::FxHashSet;
 use syntax::SyntaxKind;
 use syntax::ast::{self, AstNode, Expr};
@@ -14,17 +13,14 @@ use syntax::ast::{self, AstNode, Expr};
 use super::{Code, Diagnostic, Fix, Severity};
 use crate::budgets::FEWEST_NAMED_CONSTANTS;
 
-/// Built-ins that only describe or allocate an array, and are often written by habit.
-const HABITUAL: &[&str] = &["size", "numel", "length", "ndims", "height", "width", "isempty", "zeros", "ones", "cell"];
-
 /// `unused` holds the first state of each such variable.
 pub(super) fn report(db: &dyn Db, function: &FunctionId, unused: &[ValueId], found: &mut Vec<Diagnostic>) {
-    let report = Report { db, function, body: body(db, function), map: source_map(db, function) };
-    let names: FxHashSet<&str> = unused.iter().filter_map(|&state| report.body.name_of(state)).collect();
+    let (body, map) = (body(db, function), source_map(db, function));
+    let names: FxHashSet<&str> = unused.iter().filter_map(|&state| body.name_of(state)).collect();
     let (tree, mut lists) = (parse(db, function.file).syntax(), FxHashSet::default());
     for &state in unused {
-        let (name, range) = (report.body.name_of(state).unwrap_or_default(), report.map.range(state));
-        if matches!(report.body.op(state), Op::Input(_)) {
+        let (name, range) = (body.name_of(state).unwrap_or_default(), map.range(state));
+        if matches!(body.op(state), Op::Input(_)) {
             let message = format!("the input `{name}` is never used; `~` can stand for it");
             found.push(Diagnostic::new(Code::UnusedInput, Severity::Hint, range, message));
             continue;
@@ -38,12 +34,8 @@ pub(super) fn report(db: &dyn Db, function: &FunctionId, unused: &[ValueId], fou
             }
             continue;
         }
-        // Inside `try`, the point may be to see whether it fails.
-        let is_probe = statement.is_some_and(|it| it.syntax().ancestors().any(|it| it.kind() == SyntaxKind::TryStmt));
-        let meant = report.misspelt_name(state);
-        let is_slip = meant.is_some() || !is_probe && report.is_wasted_calculation(state);
-        // Code that is switched off may be what uses it.
-        let severity = if is_slip && !report.body.has_unreachable_code { Severity::Warning } else { Severity::Info };
+        let meant = misspelt_output(body, name);
+        let severity = if meant.is_some() { Severity::Warning } else { Severity::Info };
         found.push(Diagnostic {
             hint: meant.map(|meant| format!("did you mean `{meant}`?")),
             ..Diagnostic::new(Code::UnusedVariable, severity, range, format!("`{name}` is assigned but never used"))
@@ -90,65 +82,36 @@ fn is_row_of_constants(targets: &[Expr], value: Option<&Expr>) -> bool {
     targets.len() >= FEWEST_NAMED_CONSTANTS && targets.iter().all(is_constant) && lists.into_iter().all(is_literal)
 }
 
-struct Report<'a> {
-    db: &'a dyn Db,
-    function: &'a FunctionId,
-    body: &'a Body,
-    map: SourceMap<'a>,
+/// An output that is never assigned, and is spelt nearly as `name` is.
+fn misspelt_output<'a>(body: &'a Body, name: &str) -> Option<&'a str> {
+    let is_assigned = |output| {
+        body.ops.iter().any(|op| matches!(*op, Op::Assign { variable, .. } | Op::Input(variable) if variable == output))
+    };
+    let outputs = body.outputs.iter().map(|&output| (output, body.variable(output).name.as_str()));
+    let mut near = outputs.filter(|(_, output)| near_spelling(name, [*output]).is_some());
+    near.find(|&(output, _)| !is_assigned(output)).map(|(_, output)| output)
 }
 
-impl<'a> Report<'a> {
-    /// An output that is never assigned, and is spelt nearly as this variable is.
-    fn misspelt_name(&self, state: ValueId) -> Option<&'a str> {
-        let body = self.body;
-        let is_assigned = |output| {
-            body.ops
-                .iter()
-                .any(|op| matches!(*op, Op::Assign { variable, .. } | Op::Input(variable) if variable == output))
-        };
-        let outputs = body.outputs.iter().map(|&output| (output, body.variable(output).name.as_str()));
-        let name = body.name_of(state)?;
-        let mut near = outputs.filter(|(_, output)| near_spelling(name, [*output]).is_some());
-        near.find(|&(output, _)| !is_assigned(output)).map(|(_, output)| output)
-    }
-
-    /// Whether the value is worked out from other variables, by operations that have no effect.
-    fn is_wasted_calculation(&self, state: ValueId) -> bool {
-        let (mut pending, mut calculates, mut reads) = (self.body.sources(state), false, false);
-        while let Some(value) = pending.pop() {
-            match self.body.op(value) {
-                Op::Read(..) | Op::End { .. } => {
-                    reads = true;
-                    continue;
-                }
-                Op::Call(call) => match resolve(self.db, self.function, &call.name) {
-                    Resolution::Builtin(builtin) if builtin.effect().is_none() => {
-                        calculates |= !HABITUAL.contains(&builtin.name)
-                    }
-                    _ => return false,
-                },
-                // What is in the subscripts only picks a part.
-                Op::Index { base, .. } => {
-                    pending.push(*base);
-                    continue;
-                }
-                Op::Binary(..) | Op::ShortCircuit { .. } => calculates = true,
-                Op::Lambda { .. } | Op::Handle(_) | Op::Store { .. } | Op::Opaque(..) => return false,
-                _ => {}
-            }
-            pending.extend(self.body.sources(value));
-        }
-        calculates && reads
-    }
+/// The names in the commands that a regular expression may hold, as in `${upper(name)}` and `(?@count = count + 1)`.
+fn names_in_patterns(body: &Body) -> FxHashSet<&str> {
+    let commands = body.ops.iter().filter_map(|op| match op {
+        Op::Chars(text) | Op::String(text) => ["${", "?@"].iter().find_map(|mark| Some(text.split_once(mark)?.1)),
+        _ => None,
+    });
+    commands.flat_map(|command| command.split(|it: char| !it.is_alphanumeric() && it != '_')).collect()
 }
 
 /// The first state of each variable that nothing reads.
 pub(super) fn first_states(body: &Body, is_method: bool) -> Vec<ValueId> {
+    let in_patterns = names_in_patterns(body);
     let mut is_settled: Vec<bool> = body
         .variables
         .iter()
         .map(|variable| {
-            variable.storage != Storage::Local || variable.name == "~" || body.tested_names.contains(&variable.name)
+            variable.storage != Storage::Local
+                || variable.name == "~"
+                || body.tested_names.contains(&variable.name)
+                || in_patterns.contains(&*variable.name)
         })
         .collect();
     body.outputs.iter().for_each(|output| is_settled[output.index()] = true);

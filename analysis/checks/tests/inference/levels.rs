@@ -50,7 +50,7 @@ fn one_letter_is_not_respelt() {
 #[test]
 fn a_result_may_be_named_after_its_function() {
     check(
-        &[("/f.m", "ekf = EKF(1);\ndisp(ekf(1));\nopts = Opts;\ndisp(opts);\ndisp(optss);\n")],
+        &[("/f.m", "function f, ekf = EKF(1);\ndisp(ekf(1));\nopts = Opts;\ndisp(opts);\ndisp(optss);\n")],
         expect![[r#"
         1 hint: `EKF` is not found: it may be in a toolbox, or in a folder that matile.toml does not list
         3 hint: `Opts` is not found: it may be in a toolbox, or in a folder that matile.toml does not list
@@ -125,7 +125,7 @@ fn an_unused_variable_is_a_warning_where_it_suggests_a_slip() {
         &[("/f.m", text)],
         expect![[r#"
         1 warning: the output `result` is never assigned
-        2 warning: `scaled` is assigned but never used
+        2 info: `scaled` is assigned but never used
         3 info: `skipped` is assigned but never used
         4 info: `n` is assigned but never used
         5 warning: `reslt` is assigned but never used
@@ -174,4 +174,35 @@ fn an_assignment_in_a_condition_has_a_fix() {
           -> if x == 1
     "#]],
     );
+}
+
+#[test]
+fn a_script_that_reads_several_unknown_names_relies_on_its_caller() {
+    check(
+        &[("/s.m", "total = 1;\ndisp(totl + total);\n")],
+        expect![[r#"
+        2 warning: `totl` is not defined; did you mean `total`?
+          -> disp(total + total);
+    "#]],
+    );
+    check(
+        &[("/s.m", "n_proj = size(u_proj, 2);\ndisp(u_proj / n_proj);\n")],
+        expect![[r#"
+        1 info: `u_proj` is not defined in this script, so its caller must set it
+    "#]],
+    );
+}
+
+#[test]
+fn a_command_in_a_pattern_uses_its_variables() {
+    check(&[("/f.m", "function y = f(s)\nn = upper(s);\ny = regexprep(s, 'a', '${n}');\nend\n")], expect![""]);
+}
+
+#[test]
+fn another_release_or_a_simulation_may_make_a_call_right() {
+    let text = "function y = f\nif verLessThan('matlab', '7.0')\n[y, ~, ~, ~] = fileparts('a');\nend\n\
+        tout = 0;\nsim('model');\ny = tout(2);\nend\n";
+    let db = Database::default();
+    let file = db.add_project(&[("/f.m", text)])[0];
+    assert!(diagnostics(&db, file).iter().all(|found| matches!(found.severity.name(), "info" | "hint")));
 }
