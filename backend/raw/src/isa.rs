@@ -187,6 +187,8 @@ pub enum Divider {
 
 const SQUARE_ROOT_CYCLES: u32 = 30;
 const MATH_CYCLES: u32 = 60;
+/// A 32-bit generator of good quality takes about so many instructions to step its state and scale the result.
+const RANDOM_CYCLES: u32 = 20;
 const ALLOCATION_CYCLES: u32 = 40;
 const PRINTED_VALUE_CYCLES: u32 = 20;
 
@@ -265,6 +267,7 @@ impl Opcode {
             Opcode::Allocate => ALLOCATION_CYCLES,
             Opcode::Math(Math::Sqrt) => SQUARE_ROOT_CYCLES,
             Opcode::Math(_) => MATH_CYCLES,
+            Opcode::Service(Service::Random | Service::RandomDouble) => RANDOM_CYCLES,
             Opcode::Service(service) if service.pushes_value() => PRINTED_VALUE_CYCLES,
             _ => 1,
         }
