@@ -79,6 +79,38 @@ pub fn is_parallel(nest: &Nest) -> bool {
     !carried.any(|system| solver.may_hold(&system))
 }
 
+/// Whether a loop is parallel in which each access is at its one subscript plus `stride` times the iteration's number.
+///
+/// That product is not affine. But two iterations meet only where their subscripts differ by a multiple of the stride,
+/// and so by at least the stride, or where the stride is 0. `nonzero` is a value of the symbols that is known not to be.
+pub fn keep_to_windows(accesses: &[Access], stride: &Affine, nonzero: Option<&Affine>) -> bool {
+    let mut solver = Solver::default();
+    let mut may_meet = |first: &Access, second: &Access| {
+        let ([Some(one)], [Some(other)]) = (&first.subscripts[..], &second.subscripts[..]) else { return true };
+        let mut both = System::default();
+        for (side, access) in [first, second].into_iter().enumerate() {
+            access.guards.iter().for_each(|guard| both.require(side, guard));
+        }
+        let case = |sign: i64, side_of_zero: i64| {
+            let mut system = both.clone();
+            nonzero.into_iter().for_each(|value| system.require(0, &value.scaled(side_of_zero).shifted(-1)));
+            if sign == 0 {
+                system.require_zero(0, stride);
+                system.equate(one, other);
+            } else {
+                system.require(0, &stride.scaled(sign).shifted(-1));
+                system.order(&other.plus(stride, 1).scaled(sign), &one.scaled(sign));
+            }
+            system
+        };
+        [-1, 0, 1].into_iter().any(|sign| [-1, 1].into_iter().any(|side| solver.may_hold(&case(sign, side))))
+    };
+    let mut pairs = accesses.iter().flat_map(|first| accesses.iter().map(move |second| (first, second)));
+    !pairs.any(|(first, second)| {
+        (first.effect != Effect::Read || second.effect != Effect::Read) && may_meet(first, second)
+    })
+}
+
 /// Two accesses to one array, not both reads, with the constraints under which they touch the same element.
 pub(crate) struct Conflict<'a> {
     pub source: Site,

@@ -22,7 +22,7 @@ mod wavefront;
 
 pub use affine::{Affine, Unknown};
 pub use choice::{Cache, choose};
-pub use dependence::{Dependence, Distance, Kind, Site, dependences, is_parallel};
+pub use dependence::{Dependence, Distance, Kind, Site, dependences, is_parallel, keep_to_windows};
 pub use interval::Interval;
 pub use nest::{Access, Bound, Effect, Loop, Mode, Nest, Node, numbered};
 pub use polynomial::{Polynomial, Product};

@@ -43,6 +43,12 @@ impl System {
         self.zeros.push(row);
     }
 
+    /// Requires that `second` on side 1 is at most `first` on side 0.
+    pub fn order(&mut self, second: &Affine, first: &Affine) {
+        let row = self.row(&[(0, first, 1), (1, second, -1)], 0);
+        self.naturals.push(row);
+    }
+
     /// With `sign` times the growth of `position` from side 0 to side 1 being at least `least`.
     pub fn with_gap(&self, position: Unknown, sign: i64, least: i64) -> Self {
         let (mut system, position) = (self.clone(), position.into());

@@ -64,3 +64,13 @@ pub const LARGEST_SWEEP: usize = 24;
 pub const LARGEST_JAMMED: usize = 300;
 /// Each scalar of a body that is split into lanes may become an array on the stack.
 pub const LARGEST_LANED: usize = 400;
+/// A size is compared with those of so many statements before it, which is a few lines of MATLAB.
+pub const MOST_STATEMENTS_RECALLED: usize = 256;
+/// Bounds are followed through so many of `min` and `max`.
+pub const DEEPEST_BOUND: usize = 3;
+/// An element-wise array with more readers than this is stored.
+pub const MOST_LAZY_READERS: usize = 4;
+/// In a shorter loop, checking each sum for overflow costs less than checking the first and the last before it.
+pub const FEWEST_TRIPS_CHECKED_AT_ENDS: i64 = 8;
+/// A range is stretched to no longer a step than this, so that the distance from its first element to its last fits the word.
+pub const LARGEST_RANGE_STEP: i64 = 8;

@@ -64,7 +64,18 @@ impl Translator {
     /// The constraints on a loop's counter while its body runs.
     fn bounds(&mut self, count: &Count) -> impl Iterator<Item = Affine> + use<> {
         let counter = Polynomial::atom(count.counter);
-        [self.affine(&counter), self.affine(&count.positive_trips.minus(&counter).shifted(-1))].into_iter().flatten()
+        let below = count.most_trips.iter().map(|most| most.minus(&counter).shifted(-1));
+        Vec::from_iter(below.chain([counter.clone()]).filter_map(|bound| self.affine(&bound))).into_iter()
+    }
+
+    fn translated(&mut self, access: &Access, subscripts: Vec<Option<Affine>>, trace: &Trace) -> loops::Access {
+        loops::Access {
+            array: access.object.index(),
+            effect: if access.stored.is_some() { Effect::Write } else { Effect::Read },
+            subscripts,
+            guards: trace.counts_around(access.scope).flat_map(|count| self.bounds(count)).collect(),
+            is_certain: true,
+        }
     }
 }
 
@@ -86,18 +97,39 @@ pub(super) fn are_independent(trace: &Trace, scope: usize, own: &[ObjectId]) -> 
         if stores == 0 || is_counted_through(alike, trace, &translator) {
             continue;
         }
-        statement.extend(alike.iter().map(|access| loops::Access {
-            array: access.object.index(),
-            effect: if access.stored.is_some() { Effect::Write } else { Effect::Read },
-            subscripts: translator.subscripts(access),
-            guards: trace.counts_around(access.scope).flat_map(|count| translator.bounds(count)).collect(),
-            is_certain: true,
-        }));
+        if pairs <= MOST_PAIRS
+            && root.count.as_ref().is_some_and(|it| keep_to_windows(alike, it, trace, &mut translator))
+        {
+            continue;
+        }
+        for access in alike {
+            let subscripts = translator.subscripts(access);
+            statement.push(translator.translated(access, subscripts, trace));
+        }
     }
     let (name, bounds, private, body) = (String::new(), Vec::new(), Vec::new(), vec![Node::Statement(0)]);
     let header = loops::Loop { name, alias: None, position, bounds, private, mode: Mode::Serial, body };
     let nest = Nest { tree: vec![Node::Loop(header)], statements: vec![statement], facts: Vec::new() };
     pairs <= MOST_PAIRS && loops::is_parallel(&nest)
+}
+
+/// Whether the accesses move together by a stride that is not known, and those of one iteration lie less than that stride
+/// apart. So it is with the runs that a merge sort joins, and with the butterflies of a transform.
+fn keep_to_windows(accesses: &[&Access], root: &Count, trace: &Trace, translator: &mut Translator) -> bool {
+    let parts = |access: &&Access| access.address.as_ref().map(|address| address.factor(root.counter));
+    let Some(parts) = accesses.iter().map(parts).collect::<Option<Vec<_>>>() else { return false };
+    let stride = &parts[0].0;
+    let is_steady = translator.is_fixed(stride.atoms()) && parts.iter().all(|(own, _)| own == stride);
+    let Some(stride) = translator.affine(stride).filter(|it| is_steady && it.as_constant().is_none()) else {
+        return false;
+    };
+    let within = |(access, (_, offset)): (&&Access, &(Polynomial, Polynomial))| {
+        let offset = translator.affine(offset);
+        translator.translated(access, vec![offset], trace)
+    };
+    let offsets: Vec<loops::Access> = accesses.iter().zip(&parts).map(within).collect();
+    let nonzero = root.nonzero.as_ref().and_then(|value| translator.affine(value));
+    loops::keep_to_windows(&offsets, &stride, nonzero.as_ref())
 }
 
 /// Whether the accesses all have one address that counts through an array, as `x((j - 1) * n + i)` does for `i` up to

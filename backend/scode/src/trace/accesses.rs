@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Atom, Form, Polynomial, Tracer};
+use crate::budgets::DEEPEST_BOUND;
 use crate::model::*;
 use crate::optimise::with_stack;
 use crate::visit::written_in;
@@ -58,6 +59,10 @@ pub struct Count {
     pub trips: Polynomial,
     /// The same, given that the loop runs.
     pub positive_trips: Polynomial,
+    /// That, and other values that it does not exceed.
+    pub most_trips: Vec<Polynomial>,
+    /// A value that is not 0 if the loop runs.
+    pub nonzero: Option<Polynomial>,
 }
 
 pub struct Access {
@@ -143,7 +148,10 @@ impl Tracer {
         let StmtKind::For(counted) = &stmt.kind else { return None };
         let (counter, iteration) = (self.new_counter(), knowledge.iteration(self, stmt, counted));
         self.start_iteration(counted, &iteration.unwrap_or_else(|| Polynomial::atom(counter)));
-        Some(Count { counter, trips: self.of(counted.trips), positive_trips: self.of_positive(counted.trips) })
+        let positive_trips = self.of_positive(counted.trips);
+        let (most_trips, nonzero) =
+            (self.upper_bounds(&positive_trips, DEEPEST_BOUND), self.nonzero_with(&positive_trips));
+        Some(Count { counter, trips: self.of(counted.trips), positive_trips, most_trips, nonzero })
     }
 
     /// Goes to where paths meet, of which some have run `block` of `stmt`.

@@ -58,6 +58,10 @@ enum Form {
     Equal(Polynomial),
     /// The greater of 0 and this.
     Clamped(Polynomial),
+    /// `Min` or `Max` of the two.
+    Extreme(Binary, [Polynomial; 2]),
+    /// It is never computed, or is 0, where this is 0.
+    ZeroWith(Polynomial),
 }
 
 impl Tracer {
@@ -80,6 +84,25 @@ impl Tracer {
         }
     }
 
+    /// `form`, and what it cannot exceed by way of `min` and `max`.
+    fn upper_bounds(&self, form: &Polynomial, depth: usize) -> Vec<Polynomial> {
+        let extreme = |(product, multiple): (Product, i64)| match self.current(product.as_atom()?.as_operand()?)? {
+            Form::Extreme(operator, values) if (*operator == Binary::Min) == (multiple > 0) => Some((product, values)),
+            _ => None,
+        };
+        let mut bounds = vec![form.clone()];
+        if let Some((product, values)) = form.terms().find_map(extreme).filter(|_| depth > 0) {
+            bounds.extend(values.iter().flat_map(|value| self.upper_bounds(&form.replaced(product, value), depth - 1)));
+        }
+        bounds
+    }
+
+    /// A value that is not 0 if this one is not, as is the step of a range that has elements.
+    fn nonzero_with(&self, form: &Polynomial) -> Option<Polynomial> {
+        let Form::ZeroWith(value) = self.current(form.as_term()?.as_atom()?.as_operand()?)? else { return None };
+        Some(value.clone())
+    }
+
     /// In bytes. If that is too long, only the first position is followed, as an inner loop most often moves that one.
     pub fn of_address(&self, address: &Address) -> Option<Polynomial> {
         let following = |is_followed: &dyn Fn(Operand) -> bool| {
@@ -99,11 +122,14 @@ impl Tracer {
 
     /// A form is out of date once a variable in it has been written.
     fn current(&self, operand: Operand) -> Option<&Form> {
-        let (form @ (Form::Equal(value) | Form::Clamped(value)), time) = self.written.get(&operand.as_var()?)? else {
-            return None;
+        let (form, time) = self.written.get(&operand.as_var()?)?;
+        let values = match form {
+            Form::Opaque => return None,
+            Form::Equal(value) | Form::Clamped(value) | Form::ZeroWith(value) => std::slice::from_ref(value),
+            Form::Extreme(_, values) => values,
         };
         let is_newer = |atom| matches!(atom, Atom::Var(var) if self.written.get(&var).is_some_and(|it| it.1 >= *time));
-        (!value.atoms().any(is_newer)).then_some(form)
+        (!values.iter().flat_map(Polynomial::atoms).any(is_newer)).then_some(form)
     }
 
     /// Passes a statement, but not its blocks.
@@ -127,6 +153,9 @@ impl Tracer {
         let (operator, left, right) = match *expr {
             Expr::Copy(operand) => return Some(Form::Equal(self.of(operand))),
             Expr::Binary(operator, left, right) => (operator.unchecked(), left, right),
+            Expr::Select(Condition { compare: Compare::Equal, left, right: Operand::Int(0) }, Operand::Int(0), _) => {
+                return Some(Form::ZeroWith(self.of(left)));
+            }
             _ => return None,
         };
         let value = match (operator, right) {
@@ -135,6 +164,10 @@ impl Tracer {
             (Binary::Mul, _) => self.of(left).times(&self.of(right)),
             (Binary::ShiftLeft, Operand::Int(count @ 0..31)) => self.of(left).scaled(1 << count),
             (Binary::Max, Operand::Int(0)) => return Some(Form::Clamped(self.of(left))),
+            (Binary::Min | Binary::Max, _) => return Some(Form::Extreme(operator, [self.of(left), self.of(right)])),
+            (Binary::Div, _) => {
+                return Some(Form::ZeroWith(self.nonzero_with(&self.of(left)).unwrap_or(self.of(right))));
+            }
             _ => return None,
         };
         modest(value).map(Form::Equal)
