@@ -117,6 +117,13 @@ impl From<Value> for Operand {
 }
 
 impl Condition {
+    /// That `value` lies between the least and the greatest integer. A checked operation whose result nothing reads is
+    /// dropped, and checking these keeps it.
+    pub(crate) fn inside_word(value: Operand, precision: Precision) -> [Condition; 2] {
+        let most = i64::MAX >> (64 - 8 * precision.word_bytes());
+        [Condition::new(Compare::Less, -most - 1, value), Condition::new(Compare::Less, value, most)]
+    }
+
     /// Whether it holds, if its operands are literals.
     pub fn constant(self) -> Option<bool> {
         Some(self.compare.holds(self.left.constant()?, self.right.constant()?))

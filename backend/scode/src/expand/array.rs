@@ -60,7 +60,7 @@ pub(super) enum Subscript {
 }
 
 /// The place of an element, counted from 0.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) enum At {
     Linear(Operand),
     Each(Vec<Operand>),

@@ -28,9 +28,8 @@ impl<'p> Expander<'p, '_> {
         let size = |operand: &Use| {
             let size = self.scalar(operand)?;
             let size = self.whole(size, "a size must be a whole number that fits in the word, not {0}");
-            let is_natural =
-                self.naturals.contains(&size) || self.type_of(operand).bounds().is_some_and(|(low, _)| low >= 0.0);
-            Ok(if is_natural { size } else { self.out.binary(Binary::Max, size, 0) })
+            let is_natural = self.type_of(operand).bounds().is_some_and(|(low, _)| low >= 0.0);
+            Ok(if is_natural { size } else { self.natural(size) })
         };
         operands.iter().map(size).collect()
     }
@@ -143,7 +142,7 @@ impl<'p> Expander<'p, '_> {
                 self.out.binary(Binary::Div, span, step)
             }
         };
-        self.out.binary(Binary::Max, steps, 0)
+        self.natural(steps)
     }
 
     /// A limit that rounding has left just short of an element still counts as reaching it.

@@ -22,6 +22,8 @@ struct Join<'p> {
 struct Slot {
     parts: Vec<Operand>,
     object: Option<ObjectId>,
+    /// The sizes are operands from before the region, which no edge assigns.
+    is_steady: bool,
 }
 
 pub(super) struct OpenLoop<'p> {
@@ -38,8 +40,9 @@ impl<'p> Expander<'p, '_> {
 
     pub(super) fn items(&mut self, block: &'p [Item]) -> Expanding<()> {
         for (position, item) in block.iter().enumerate() {
-            let join =
-                |this: &mut Self| this.join(leading_phis(&block[position + 1..]), this.frame.plan.after_region(item));
+            let join = |this: &mut Self| {
+                this.join(item, leading_phis(&block[position + 1..]), this.frame.plan.after_region(item))
+            };
             match item {
                 Item::Inst(inst) if inst.op == Op::Phi => {}
                 Item::Inst(inst) if inst.op.is_jump() => self.jump(inst)?,
@@ -50,7 +53,7 @@ impl<'p> Expander<'p, '_> {
                 }
                 Item::Loop(region) => {
                     let after = join(self);
-                    self.loop_region(region, after)?;
+                    self.loop_region(item, region, after)?;
                 }
             }
         }
@@ -129,12 +132,12 @@ impl<'p> Expander<'p, '_> {
         Ok(())
     }
 
-    fn loop_region(&mut self, region: &'p pcode::Loop, exit: Join<'p>) -> Expanding<()> {
+    fn loop_region(&mut self, item: &Item, region: &'p pcode::Loop, exit: Join<'p>) -> Expanding<()> {
         let phis: Vec<&Inst> = region.head.iter().filter(|inst| inst.op == Op::Phi).collect();
         let count = phis.len();
         let counter = self.counter(region).filter(|_| count == region.head.len());
         let others = phis.into_iter().filter(|phi| counter.is_none_or(|(counter, _)| !std::ptr::eq(counter, *phi)));
-        let mut head = self.join(others.collect(), self.frame.plan.at_head(region));
+        let mut head = self.join(item, others.collect(), self.frame.plan.at_head(region));
         self.cross(&mut head)?;
         self.arrive(&head);
         let mut open = OpenLoop { head, exit };
@@ -243,22 +246,25 @@ impl<'p> Expander<'p, '_> {
         Ok(open)
     }
 
-    fn join(&mut self, phis: Vec<&'p Inst>, live: Live) -> Join<'p> {
-        let slot = |phi: &'p Inst| {
+    fn join(&mut self, region: &Item, phis: Vec<&'p Inst>, live: Live) -> Join<'p> {
+        let steady = self.steady_sizes(region, &phis);
+        let slot = |(phi, steady): (&'p Inst, Option<Vec<Operand>>)| {
             let ty = self.result_type(phi);
             let mut parts = Vec::new();
             if ty.is_scalar() {
                 parts.push(self.out.variable(word_type(ty.held)).into());
                 self.name(parts[0], phi.defs[0]);
             } else {
-                for size in [Size::Unknown; 2].iter().chain(&ty.sizes) {
-                    let known = if let Size::Known(size) = *size { Some(self.size_literal(size)) } else { None };
+                parts.extend([(); 2].map(|()| Operand::from(self.out.variable(Type::Int))));
+                for (axis, size) in ty.sizes.iter().enumerate() {
+                    let before = steady.as_ref().map(|sizes| sizes[axis]);
+                    let known = if let Size::Known(size) = *size { Some(self.size_literal(size)) } else { before };
                     parts.push(known.unwrap_or_else(|| self.out.variable(Type::Int).into()));
                 }
             }
-            (phi, Slot { parts, object: None })
+            (phi, Slot { parts, object: None, is_steady: steady.is_some() })
         };
-        Join { phis: phis.into_iter().map(slot).collect(), live, next_edge: 0, kept: Vec::new() }
+        Join { phis: phis.into_iter().zip(steady).map(slot).collect(), live, next_edge: 0, kept: Vec::new() }
     }
 
     /// The code on the next edge into `join`.
@@ -288,7 +294,8 @@ impl<'p> Expander<'p, '_> {
                     let array = self.take_to_read(&array)?;
                     let Some(storage) = array.storage() else { continue };
                     self.transfer(storage.object, *slot.object.get_or_insert(storage.object));
-                    [&[storage.pointer, storage.capacity], &array.sizes[..]].concat()
+                    let sizes = if slot.is_steady { &[][..] } else { &array.sizes };
+                    [&[storage.pointer, storage.capacity], sizes].concat()
                 }
             };
             let changes = slot.parts.iter().zip(parts).filter(|(part, value)| **part != *value);
@@ -314,7 +321,7 @@ impl<'p> Expander<'p, '_> {
     fn arrive(&mut self, join: &Join<'p>) {
         self.frame.owned.clone_from(&join.kept);
         self.frame.live = join.live.clone();
-        for (phi, Slot { parts, object }) in &join.phis {
+        for (phi, Slot { parts, object, .. }) in &join.phis {
             let value = match *object {
                 None => Value::Scalar(parts[0]),
                 Some(object) => {

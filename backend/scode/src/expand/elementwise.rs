@@ -5,8 +5,10 @@ use std::rc::Rc;
 use pcode::{Inst, Op, Signature, Size};
 
 use super::array::{Array, At, ONE, Source, Value};
+use super::index::progression;
 use super::scalar::Bounds;
 use super::{Expander, Expanding, word_type};
+use crate::budgets::LARGEST_RANGE_STEP;
 use crate::model::*;
 
 /// What computes one element from one element of each argument.
@@ -70,6 +72,11 @@ impl<'p> Expander<'p, '_> {
         if rank == 0 {
             return self.apply_at(&kernel, &arguments, &At::Linear(0.into())).map(Value::Scalar);
         }
+        if self.frame.plan.is_range_for_subscript(inst.defs[0])
+            && let Some(range) = self.moved_range(&kernel, &arguments)
+        {
+            return Ok(Value::Array(range));
+        }
         let mut sizes = Vec::new();
         for axis in 0..rank {
             let mut own: Vec<Operand> = arguments.iter().map(|argument| size_of(&argument.value, axis)).collect();
@@ -92,6 +99,39 @@ impl<'p> Expander<'p, '_> {
         Ok(Value::Array(Array::new(word_type(kernel.result.held), sizes, Source::Elementwise(kernel, arguments))))
     }
 
+    /// A range of integers that a scalar shifts or a literal stretches is a range, so `x(k + (1:n))` is a plain slice.
+    fn moved_range(&mut self, kernel: &Kernel, arguments: &[Argument]) -> Option<Rc<Array>> {
+        let (range, scalar, is_first) = match arguments {
+            [one, other] => match (&one.value, &other.value) {
+                (Value::Array(range), &Value::Scalar(scalar)) => (range, scalar, true),
+                (&Value::Scalar(scalar), Value::Array(range)) => (range, scalar, false),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let (result, (start, step)) = (&kernel.result, progression(range)?);
+        (self.are_integers(&[scalar], result) && range.sizes.len() == result.sizes.len()).then_some(())?;
+        let (operator, factor) = match (&kernel.op, scalar) {
+            (Op::Add, _) => (Binary::CheckedAdd, 1),
+            (Op::Sub, _) => (Binary::CheckedSub, if is_first { 1 } else { -1 }),
+            (Op::Mul | Op::MulElements, Operand::Int(factor)) if factor != 0 => (Binary::CheckedMul, factor),
+            _ => return None,
+        };
+        let step = step.as_int()?.checked_mul(factor).filter(|step| step.abs() <= LARGEST_RANGE_STEP)?.into();
+        let [left, right] = if is_first { [start, scalar] } else { [scalar, start] };
+        let start = self.arithmetic(operator, left, right, result);
+        if !self.fits(result.bounds()) {
+            let count = self.product(&range.sizes);
+            let steps = self.out.binary(Binary::Sub, count, 1);
+            let distance = self.out.binary(Binary::CheckedMul, steps, step);
+            let last = self.out.binary(Binary::CheckedAdd, start, distance);
+            for Condition { compare, left, right } in Condition::inside_word(last, self.out.precision) {
+                self.check(compare, left, right, runtime::OVERFLOW_MESSAGE);
+            }
+        }
+        Some(Array::new(Type::Int, range.sizes.clone(), Source::Range { start, step, bound: None }))
+    }
+
     fn expanded_size(&mut self, left: Operand, right: Operand, axis: usize) -> Operand {
         if left == ONE || right == ONE || left == right {
             return if left == ONE { right } else { left };
@@ -106,21 +146,24 @@ impl<'p> Expander<'p, '_> {
     }
 
     pub(super) fn apply_at(&mut self, kernel: &Kernel, arguments: &[Argument], at: &At) -> Expanding<Operand> {
-        let mut operands = Vec::new();
+        let (mut operands, is_outermost) = (Vec::new(), self.computed.is_none());
+        self.computed.get_or_insert_default();
         for Argument { value, bounds, strides } in arguments {
             let element = match (value, at) {
                 (Value::Scalar(operand), _) => *operand,
-                (Value::Array(array), At::Linear(_)) => self.element(array, at)?,
+                (Value::Array(array), At::Linear(_)) => self.element_once(array, at)?,
                 (Value::Array(array), At::Each(positions)) => {
                     let mut scaled = |axis: usize| {
                         self.out.binary(Binary::Mul, positions[axis], strides.get(axis).copied().unwrap_or(ONE))
                     };
                     let own = At::Each((0..array.sizes.len()).map(&mut scaled).collect());
-                    self.element(array, &own)?
+                    self.element_once(array, &own)?
                 }
             };
             operands.push((element, *bounds));
         }
+        // A kernel may have branches, outside which its own elements are not at hand.
+        let computed = self.computed.take().filter(|_| !is_outermost);
         let outer = std::mem::replace(&mut self.out.origin, kernel.origin);
         let value = match (&kernel.op, &kernel.call) {
             (Op::Map(name), Some((signature, position))) => {
@@ -131,8 +174,18 @@ impl<'p> Expander<'p, '_> {
             }
             (op, _) => self.operator(op, &operands, &kernel.result)?,
         };
-        self.out.origin = outer;
+        (self.out.origin, self.computed) = (outer, computed);
         Ok(value)
+    }
+
+    fn element_once(&mut self, array: &Rc<Array>, at: &At) -> Expanding<Operand> {
+        let mut computed = self.computed.iter().flatten();
+        if let Some(&(.., element)) = computed.find(|(known, place, _)| Rc::ptr_eq(known, array) && place == at) {
+            return Ok(element);
+        }
+        let element = self.element(array, at)?;
+        self.computed.iter_mut().for_each(|computed| computed.push((array.clone(), at.clone(), element)));
+        Ok(element)
     }
 
     /// The array with its elements held as `ty` says.

@@ -32,6 +32,7 @@ pub(super) fn main(shared: &mut Shared) -> Expanding<FunctionId> {
         }
         None => samples.into_iter().map(|sample| expander.sample(sample)).collect(),
     };
+    expander.check_least(&call, &arguments)?;
     let values = expander.call_in_place(&source.entry, &call, arguments)?;
     let printer = pcode::Program::results_name(&source.entry);
     if source.functions.contains_key(&printer) {
@@ -82,6 +83,30 @@ fn samples(outer: &Shared) -> Expanding<Vec<Sample>> {
 }
 
 impl Expander<'_, '_> {
+    /// Checks each integer argument against the least value of its type, which also tells the optimiser of it.
+    fn check_least(&mut self, call: &Signature, arguments: &[Value]) -> Expanding<()> {
+        let source = self.shared.source;
+        let (code, instance) = self.instance(&source.entry, call)?;
+        let Some(pcode::Item::Inst(first @ pcode::Inst { op: pcode::Op::GetArguments, .. })) = code.body.first() else {
+            return Ok(());
+        };
+        for (parameter, argument) in first.defs.iter().zip(arguments) {
+            if let (Some((least @ 1.0.., _)), &Value::Scalar(value)) =
+                (instance.types[parameter.index()].bounds(), argument)
+                && self.is_integer(value)
+            {
+                self.check(
+                    Compare::LessEqual,
+                    least as i64,
+                    value,
+                    "the code is for an argument of at least {0}, not {1}",
+                );
+                self.naturals.insert(value);
+            }
+        }
+        Ok(())
+    }
+
     fn sample(&mut self, Sample { kind, sizes, elements }: Sample) -> Value {
         let (object, words, ty) = (self.new_object(), elements.len(), word_type(kind.held));
         let table = self.shared.program.add_table(Table { object, words, values: elements, constant: false });

@@ -17,6 +17,7 @@ mod natives;
 mod plan;
 mod scalar;
 mod sharing;
+mod sizes;
 mod storage;
 
 use pcode::{Held, Inst, Op, Signature, Use, VarId};
@@ -94,6 +95,8 @@ struct Expander<'p, 's> {
     frame: Frame<'p>,
     /// Operands that are known not to be negative.
     naturals: FxHashSet<Operand>,
+    /// The elements that the element-wise operation under way has computed.
+    computed: Option<Vec<(std::rc::Rc<array::Array>, array::At, Operand)>>,
     /// How many functions are being expanded in place, one inside another.
     depth: usize,
 }
@@ -121,7 +124,7 @@ struct Frame<'p> {
 impl<'p, 's> Expander<'p, 's> {
     fn new(shared: &'s mut Shared<'p>, name: &str) -> Self {
         let out = Builder::new(name, shared.program.precision);
-        Expander { shared, out, frame: Frame::default(), naturals: FxHashSet::default(), depth: 0 }
+        Expander { shared, out, frame: Frame::default(), naturals: FxHashSet::default(), computed: None, depth: 0 }
     }
 
     fn instruction(&mut self, inst: &'p Inst) -> Expanding<()> {

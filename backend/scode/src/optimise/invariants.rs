@@ -1,25 +1,30 @@
-//! Moves out of each loop what is the same in every iteration, and checks an index that moves steadily at its two ends.
+//! Moves out of each loop what is the same in every iteration, and checks what moves steadily at its two ends: an index
+//! against its size, and a sum or a product against the word.
 //!
 //! What may fault or read memory is moved only from the part of the body that every iteration runs before any output,
 //! and only under a test that the loop runs at all.
 
 use super::usage::{Effects, Usage, is_harmless};
+use super::with_stack;
 use super::writer::Writer;
-use super::{Context, with_stack};
+use crate::budgets::FEWEST_TRIPS_CHECKED_AT_ENDS;
 use crate::model::*;
 use crate::trace::{Polynomial, Tracer};
 use crate::visit::{any, jumps, written_in};
 
-pub(super) fn hoist(function: &mut Function, context: Context) {
-    let (usage, mut body) = (Usage::of(function), std::mem::take(&mut function.body));
-    Hoister { function, usage, precision: context.precision }.block(&mut body);
-    function.body = body;
+pub(super) fn hoist(program: &mut Program) {
+    for function in &mut program.functions {
+        let (usage, mut body) = (Usage::of(function), std::mem::take(&mut function.body));
+        Hoister { function, usage, precision: program.precision, texts: &mut program.texts }.block(&mut body);
+        function.body = body;
+    }
 }
 
 struct Hoister<'f> {
     function: &'f mut Function,
     usage: Usage,
     precision: Precision,
+    texts: &'f mut Vec<String>,
 }
 
 impl Hoister<'_> {
@@ -103,29 +108,64 @@ impl Hoister<'_> {
             return;
         }
         let is_fixed = |form: &Polynomial| form.atoms().all(|it| it != counter && !it.is_among(&effects.variables));
-        body.retain(|inner| {
+        let is_long = trips.as_int().is_none_or(|trips| trips >= FEWEST_TRIPS_CHECKED_AT_ENDS);
+        body.retain_mut(|inner| {
+            let steady =
+                |operand| Some(tracer.of(operand).factor(counter)).filter(|it| is_fixed(&it.0) && is_fixed(&it.1));
+            let mut ends =
+                Ends { writer: Writer { function: self.function, out, origin: inner.origin }, trips: *trips };
+            let mut is_kept = true;
+            match &mut inner.kind {
+                &mut StmtKind::Check { holds: Condition { compare: Compare::Below, left, right }, message }
+                    if let Some(index) = steady(left)
+                        && right.as_var().is_none_or(|size| !effects.variables.contains(&size)) =>
+                {
+                    for index in ends.of(&index) {
+                        ends.push(StmtKind::Check { holds: Condition::new(Compare::Below, index, right), message });
+                    }
+                    is_kept = false;
+                }
+                StmtKind::Assign(_, Expr::Binary(operator, left, right))
+                    if operator.is_checked()
+                        && is_long
+                        && let (Some(left), Some(right)) = (steady(*left), steady(*right))
+                        && (*operator != Binary::CheckedMul || [&left.0, &right.0].contains(&&0.into())) =>
+                {
+                    let message = TextId(loops::numbered(self.texts, runtime::OVERFLOW_MESSAGE.to_owned()) as u32);
+                    for (left, right) in ends.of(&left).into_iter().zip(ends.of(&right)) {
+                        let result = ends.writer.binary(*operator, left, right);
+                        for holds in Condition::inside_word(result, self.precision) {
+                            ends.push(StmtKind::Check { holds, message });
+                        }
+                    }
+                    *operator = operator.unchecked();
+                }
+                _ => {}
+            }
             tracer.step(inner, self.function);
             inner.blocks().for_each(|block| tracer.forget(&written_in(block)));
-            let StmtKind::Check { holds: Condition { compare: Compare::Below, left, right }, message } = inner.kind
-            else {
-                return true;
-            };
-            let (step, start) = tracer.of(left).factor(counter);
-            // A small step cannot wrap around the word and come back in range.
-            let is_steady = step.as_constant().is_some_and(|step| step.abs() <= 4096);
-            if !(is_steady && is_fixed(&start) && right.as_var().is_none_or(|size| !effects.variables.contains(&size)))
-            {
-                return true;
-            }
-            let mut writer = Writer { function: self.function, out, origin: inner.origin };
-            let first = writer.polynomial(&start, &|_| 0.into());
-            let steps = writer.binary(Binary::Sub, *trips, 1.into());
-            let distance = writer.binary(Binary::CheckedMul, steps, step.constant.into());
-            let last = writer.binary(Binary::Add, first, distance);
-            let check = |index| StmtKind::Check { holds: Condition::new(Compare::Below, index, right), message };
-            out.extend([first, last].map(|index| Stmt { kind: check(index), origin: inner.origin }));
-            false
+            is_kept
         });
+    }
+}
+
+/// Writes what stands before a loop that runs.
+struct Ends<'a> {
+    writer: Writer<'a>,
+    trips: Operand,
+}
+
+impl Ends<'_> {
+    /// The first and the last value of what moves by `step` from `start`.
+    fn of(&mut self, (step, start): &(Polynomial, Polynomial)) -> [Operand; 2] {
+        let [step, first] = [step, start].map(|form| self.writer.polynomial(form, &|_| 0.into()));
+        let steps = self.writer.binary(Binary::Sub, self.trips, 1.into());
+        let distance = self.writer.binary(Binary::CheckedMul, steps, step);
+        [first, self.writer.binary(Binary::Add, first, distance)]
+    }
+
+    fn push(&mut self, kind: StmtKind) {
+        self.writer.out.push(Stmt { kind, origin: self.writer.origin });
     }
 }
 

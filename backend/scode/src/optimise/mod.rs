@@ -66,13 +66,13 @@ const PASSES: &[(&str, Pass)] = &[
     ("levels", Pass::Function(write_out_levels)),
     ("nests", Pass::Nests), // needs temporaries that are still allocated where they are used
     ("tables", Pass::Program(objects::place_in_tables)), // needs pointers that are no longer copied
-    ("invariants", Pass::Function(invariants::hoist)),
+    ("invariants", Pass::Program(invariants::hoist)),
     ("tidy", Pass::Function(tidy)),
     ("unroll", Pass::Function(unroll::short_loops)),
     ("tidy", Pass::Function(tidy)),
     ("unroll", Pass::Function(unroll::short_loops)), // those that the first has made innermost
     ("tidy", Pass::Function(tidy)),
-    ("invariants", Pass::Function(invariants::hoist)),
+    ("invariants", Pass::Program(invariants::hoist)),
     ("unread", Pass::Program(objects::drop_unread_stores)),
     ("promote", Pass::Function(promote::accumulators)),
     ("tidy", Pass::Function(tidy)),

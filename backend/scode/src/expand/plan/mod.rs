@@ -13,7 +13,7 @@ use pcode::{Code, Inst, Item, Loop, Op, Size, Type, Use, VarId};
 use rustc_hash::FxHashMap;
 
 use super::natives::has_effect;
-use crate::budgets::LONGEST_CHAIN;
+use crate::budgets::{LONGEST_CHAIN, MOST_LAZY_READERS};
 
 pub(super) type Live = Rc<BTreeSet<VarId>>;
 
@@ -40,6 +40,18 @@ struct Variable {
     is_lazy: bool,
     /// An element costs no more than a load.
     is_cheap: bool,
+    /// It is a range of integers, perhaps shifted or stretched.
+    is_range: bool,
+    /// It is a subscript, or a range from which one is made.
+    is_subscript: bool,
+    /// It is one addition or product of a row and a column, which costs less than a load that misses the cache.
+    is_outer: bool,
+    /// Some one use reads each element many times.
+    is_repeated: bool,
+    /// The element-wise operations that read each element once.
+    readers: Vec<VarId>,
+    /// If it is lazy for several readers: the array from whose elements they all come to it.
+    pass: Option<VarId>,
     needs_linear: bool,
     needs_storage: bool,
     /// Where its block may be taken over.
@@ -52,6 +64,12 @@ struct Variable {
     used_in: Vec<usize>,
     sources: Vec<VarId>,
     chain: usize,
+}
+
+impl Variable {
+    fn is_range_for_subscript(&self) -> bool {
+        self.is_range && self.is_subscript
+    }
 }
 
 impl Plan {
@@ -74,6 +92,10 @@ impl Plan {
     /// Whether single elements are picked from it by their linear index.
     pub fn needs_linear(&self, var: VarId) -> bool {
         self.variables[var.index()].needs_linear
+    }
+
+    pub fn is_range_for_subscript(&self, var: VarId) -> bool {
+        self.variables[var.index()].is_range_for_subscript()
     }
 
     pub fn is_consumed(&self, var: VarId) -> bool {
@@ -155,6 +177,12 @@ impl Survey<'_> {
     fn instruction(&mut self, inst: &Inst) {
         self.position += 1;
         let uses = &inst.uses;
+        let subscripts = match inst.op {
+            Op::Index => &uses[1..],
+            Op::Assign | Op::Update => &uses[2..],
+            _ => &[],
+        };
+        subscripts.iter().filter_map(Use::as_var).for_each(|var| self.variables[var.index()].is_subscript = true);
         match &inst.op {
             Op::Size => {}
             Op::Phi | Op::Return | Op::PutResults => uses.iter().for_each(|operand| self.consume(operand)),
@@ -193,13 +221,20 @@ impl Survey<'_> {
     /// An operand that is expanded along a dimension is read many times over.
     fn note_expansion(&mut self, inst: &Inst) {
         let Some(result) = inst.defs.first().map(|var| &self.types[var.index()].sizes) else { return };
+        let mut expanded = 0;
         for var in inst.uses.iter().filter_map(Use::as_var) {
             let own = &self.types[var.index()].sizes;
             let is_unit = |axis: usize| own.get(axis).is_none_or(|size| *size == Size::Known(1));
+            let variable = &mut self.variables[var.index()];
             if result.iter().enumerate().any(|(axis, size)| is_unit(axis) && *size != Size::Known(1)) {
-                self.variables[var.index()].sweeps += 1;
+                (variable.sweeps, variable.is_repeated) = (variable.sweeps + 1, true);
+                expanded += usize::from(!own.is_empty());
+            } else if inst.defs.len() == 1 {
+                variable.readers.push(inst.defs[0]);
             }
         }
+        self.variables[inst.defs[0].index()].is_outer =
+            expanded == 2 && matches!(inst.op, Op::Add | Op::Sub | Op::MulElements);
     }
 
     fn define(&mut self, inst: &Inst) {
@@ -207,10 +242,13 @@ impl Survey<'_> {
         let is_generator = matches!(inst.op, Op::Colon | Op::Fill);
         for &var in &inst.defs {
             let arrays = inst.uses.iter().filter_map(Use::as_var).filter(|used| !self.types[used.index()].is_scalar());
+            let keeps_range = matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Move | Op::Transpose)
+                && matches!(Vec::from_iter(arrays.clone())[..], [only] if self.variables[only.index()].is_range);
+            let is_range = self.types[var.index()].held == pcode::Held::Int && (inst.op == Op::Colon || keeps_range);
             let variable = &mut self.variables[var.index()];
             (variable.position, variable.depth) = (self.position, self.open.len());
             if !self.types[var.index()].is_scalar() && (is_view || is_generator || is_elementwise(&inst.op)) {
-                variable.is_cheap = is_view || is_generator;
+                (variable.is_cheap, variable.is_range) = (is_view || is_generator, is_range);
                 variable.sources = arrays.collect();
                 self.candidates.push(var);
             }
@@ -237,6 +275,7 @@ impl Survey<'_> {
         for operand in operands {
             if let Some(variable) = self.note(operand) {
                 variable.sweeps += if depth > variable.depth { 2 } else { 1 };
+                variable.is_repeated |= depth > variable.depth;
             }
         }
     }
@@ -250,6 +289,7 @@ impl Survey<'_> {
         let is_folded = subscripts.len() < self.types[var.index()].sizes.len();
         if let Some(variable) = self.note(base) {
             variable.sweeps += sweeps;
+            variable.is_repeated |= sweeps > 1;
             variable.picks += 1;
             variable.needs_linear |= is_folded;
         }
@@ -265,8 +305,11 @@ impl Survey<'_> {
                 let next = positions.partition_point(|&position| position <= variable.position);
                 positions.get(next).is_some_and(|&position| position < last_use)
             };
-            let is_computed_once = variable.sweeps <= 1 && variable.picks <= 3 && !lies_between(&self.effects);
-            let is_lazy = (variable.is_cheap || is_computed_once)
+            let (pass, is_range) = (self.only_pass(variable), variable.is_range_for_subscript());
+            let is_light = variable.is_outer && !variable.is_repeated && variable.sweeps <= MOST_LAZY_READERS;
+            let sweeps = if pass.is_some() { 1 } else { variable.sweeps };
+            let is_worth_it = (sweeps <= 1 || is_light) && variable.picks <= 3 && !lies_between(&self.effects);
+            let is_lazy = (variable.is_cheap || is_range || is_worth_it)
                 && variable.consumed_at.is_empty()
                 && !variable.needs_storage
                 && variable.chain < LONGEST_CHAIN
@@ -274,16 +317,30 @@ impl Survey<'_> {
             if !is_lazy {
                 continue;
             }
-            let (repeats, picks, chain) = (variable.sweeps.saturating_sub(1), variable.picks, variable.chain + 1);
+            // Each reader of a shared array is one more way down the chain, so few may follow one another.
+            let links = if pass.is_some() && variable.sweeps > 1 { LONGEST_CHAIN / 4 } else { 1 };
+            let picks = variable.picks.div_ceil(if pass.is_some() { variable.sweeps } else { 1 });
+            let (repeats, chain) = (sweeps.saturating_sub(1), variable.chain + links);
             for source in variable.sources.clone() {
                 let source = &mut self.variables[source.index()];
                 source.last_use = source.last_use.max(last_use);
                 source.sweeps += repeats.min(2);
+                source.is_repeated |= repeats > 0;
+                source.is_subscript |= is_range;
                 source.picks = (source.picks + picks).min(4);
                 source.chain = source.chain.max(chain);
             }
-            self.variables[var.index()].is_lazy = true;
+            let variable = &mut self.variables[var.index()];
+            (variable.is_lazy, variable.pass) = (true, pass);
         }
+    }
+
+    /// The array for whose elements all the uses of this one are made, each at the same place. Then an element is
+    /// computed once for them all, as `r` is in `r .* sqrt(r)`.
+    fn only_pass(&self, variable: &Variable) -> Option<VarId> {
+        let mut passes = variable.readers.iter().map(|&reader| self.variables[reader.index()].pass.unwrap_or(reader));
+        let are_all = variable.sweeps == variable.readers.len() && variable.sweeps <= MOST_LAZY_READERS;
+        passes.next().filter(|&first| are_all && passes.all(|other| other == first))
     }
 }
 

@@ -133,6 +133,16 @@ impl Simplifier<'_> {
             *expr = Expr::Copy(left);
             return ids[0];
         }
+        // Implicit expansion takes a position times whether its size is other than 1. In a size of 1 that position is 0.
+        if plain == Binary::Mul
+            && let Key::Test(Compare::NotEqual, size, unit) = *self.values.key(ids[1])
+            && self.values.interval(unit) == Interval::exactly(1)
+            && first.low >= 0
+            && self.is_at_most(ids[0], size, 1)
+        {
+            *expr = Expr::Copy(left);
+            return ids[0];
+        }
         let mut bounds = bounds_of(plain, first, second).unwrap_or(self.values.word);
         if let Some(sum) = &sum {
             bounds = self.values.interval_of_sum(sum).meet(bounds);

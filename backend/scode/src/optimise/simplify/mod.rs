@@ -79,6 +79,7 @@ impl Simplifier<'_> {
             StmtKind::Free { pointer: Operand::Int(0) | Operand::Table(_), .. } => return,
             StmtKind::Allocate { words, target, .. } => {
                 let id = self.values.of_operand(*words);
+                self.fits_memory(id);
                 if let most @ 0..=MOST_WORDS_ROUNDED_UP = self.values.interval(id).high {
                     *words = Operand::Int(most as i64);
                 }
@@ -88,6 +89,21 @@ impl Simplifier<'_> {
             _ => self.forget_all(&Effects::of_stmt(&stmt), &FxHashMap::default()),
         }
         out.push(stmt);
+    }
+
+    /// A block has no more bytes than a word can count. That bounds the sizes, and so the products of subscripts.
+    fn fits_memory(&mut self, words: Id) {
+        let most = (self.values.word.high + 1) * 2 / i128::from(self.context.precision.word_bytes());
+        self.values.narrow(words, Interval { low: i128::MIN, high: most });
+        if let Key::Binary(Binary::Mul, rows, columns) = *self.values.key(words) {
+            for (size, other) in [(rows, columns), (columns, rows)] {
+                match self.values.interval(other).low {
+                    _ if size == other => self.values.narrow(size, Interval { low: i128::MIN, high: most.isqrt() }),
+                    least @ 1.. => self.values.narrow(size, Interval { low: i128::MIN, high: most / least }),
+                    _ => {}
+                }
+            }
+        }
     }
 
     fn best(&mut self, operand: Operand) -> Operand {
