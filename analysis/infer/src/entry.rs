@@ -26,8 +26,13 @@ pub struct Reached {
 
 /// The class and size of each expression in `text`, which stands for the arguments of `function`.
 pub fn sample_inputs(db: &dyn Db, function: &FunctionId, text: &str) -> Option<Vec<Fact>> {
+    Some(sample_facts(db, function, text)?.iter().map(class_and_size).collect())
+}
+
+/// All that is known of those expressions, their values too.
+pub fn sample_facts(db: &dyn Db, function: &FunctionId, text: &str) -> Option<Vec<Fact>> {
     let samples = FunctionId { file: function.file, owner: Owner::Samples(text.into()), lambda: 0 };
-    Some(infer(db, &Context::generic(samples)).summary.outputs.as_ref()?.iter().map(class_and_size).collect())
+    Some(infer(db, &Context::generic(samples)).summary.outputs.as_ref()?.to_vec())
 }
 
 /// The context in which `function` is checked when it is not called from its own file.

@@ -26,7 +26,9 @@ mod with_loops;
 
 use base::Db;
 pub use context::{Context, ContextData, Purpose, Statics};
-pub use entry::{Reached, compile_context, contexts_of, entry_context, fits, sample_inputs, shown_contexts_of};
+pub use entry::{
+    Reached, compile_context, contexts_of, entry_context, fits, sample_facts, sample_inputs, shown_contexts_of,
+};
 pub use facts::rules::Fault;
 use facts::rules::Results;
 use facts::{Dim, Fact, Names, Sym};

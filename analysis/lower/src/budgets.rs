@@ -20,7 +20,7 @@ pub const MOST_INSTRUCTIONS_UNMIXED: usize = 30_000;
 pub const LONGEST_NESTED_CHAIN: usize = 32;
 /// Calls that nest no deeper than this cannot multiply the work by much.
 pub const SHALLOW_CALLS: usize = 8;
-/// Past this many, a second version of a nest would cost the C compiler too much time.
+/// Past this many, a second version of a nest would cost the C compiler too much time, or a tile too much memory.
 pub const MOST_INSTRUCTIONS_VERSIONED: usize = 4000;
 /// An operation is lowered for each alternative of so many operands. Any others must be of their last kind.
 pub const MOST_OPERANDS_SPLIT: usize = 3;
@@ -57,3 +57,5 @@ pub struct Cost {
     pub instructions: usize,
     pub steps: usize,
 }
+/// A larger sample stays a float, since as a 32-bit integer its square would stop the program.
+pub const LONGEST_SAMPLE: f64 = 46_340.0;

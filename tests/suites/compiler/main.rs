@@ -12,3 +12,4 @@ mod nests;
 mod pcode_text;
 mod programs;
 mod shrinker;
+mod sizes;

@@ -15,11 +15,11 @@ mod values;
 mod wording;
 
 use base::{Db, SourceFile};
-pub use extents::{Reach, reaches};
+pub use extents::{Reach, Term, reaches};
 use hir::body::{Body, Loop, LoopKind, ValueId, all_loops, body, source_map};
 use infer::query::contexts_by_function;
 use infer::{Context, infer};
-pub use loops::{Affine, Distance, Kind, step_forms};
+pub use loops::{Affine, Distance, Kind, Polynomial, step_forms};
 use loops::{Refusal, Schedule};
 use model::Model;
 use syntax::{TextRange, TextSize};

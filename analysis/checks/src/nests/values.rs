@@ -132,21 +132,24 @@ impl Model<'_> {
     }
 
     /// The range that `value` is, directly or through variables that the nest sets.
-    pub fn range(&mut self, mut value: ValueId) -> Option<Span> {
+    pub fn range(&mut self, value: ValueId) -> Option<Span> {
+        let Op::Range { start, step, limit } = *self.body.op(self.through_variables(value)) else { return None };
+        let step = step.map_or(Some(1), |step| self.affine(step)?.as_constant().filter(|&step| step != 0));
+        Some((self.affine_as(start, true), step, self.affine_as(limit, true)))
+    }
+
+    /// The operation that makes `value`, if that is a variable which the nest sets.
+    pub fn through_variables(&self, mut value: ValueId) -> ValueId {
         loop {
-            match *self.body.op(value) {
+            value = match *self.body.op(value) {
                 Op::Read(variable, state)
                     if state > self.root.id && self.body.variable(variable).storage == Storage::Local =>
                 {
-                    value = state;
+                    state
                 }
-                Op::Assign { value: inner, .. } => value = inner,
-                Op::Range { start, step, limit } => {
-                    let step = step.map_or(Some(1), |step| self.affine(step)?.as_constant().filter(|&step| step != 0));
-                    return Some((self.affine_as(start, true), step, self.affine_as(limit, true)));
-                }
-                _ => return None,
-            }
+                Op::Assign { value: inner, .. } => inner,
+                _ => return value,
+            };
         }
     }
 

@@ -28,6 +28,12 @@ pub struct Counter {
     class: Class,
 }
 
+impl Counter {
+    pub fn is_indexing(&self) -> bool {
+        self.indexed.is_some()
+    }
+}
+
 /// One attempt at a loop's body.
 struct Attempt {
     header: Value,
@@ -131,6 +137,11 @@ impl<'db> Lowerer<'db> {
             let range = Some(bounds.meet(range.real.range)).filter(|met| met.has_numbers()).unwrap_or(bounds);
             return Ok(Counter { start: start.real, step, limit, range, trips, indexed: None, class });
         }
+        self.counter_over(value)
+    }
+
+    /// Counts the columns of `value`.
+    pub(super) fn counter_over(&mut self, value: Value) -> Lowering<Counter> {
         let limit = self.size_along(&value, 1, true)?;
         let (range, trips) = (Range::whole(1.0, limit.range.max), Dim::within(limit.range));
         Ok(Counter {
@@ -145,7 +156,7 @@ impl<'db> Lowerer<'db> {
     }
 
     /// The last whole number that a range may reach. An infinite limit becomes one that no run gets to.
-    fn whole_limit(&mut self, limit: &Number, rises: bool) -> Lowering<Part> {
+    pub(super) fn whole_limit(&mut self, limit: &Number, rises: bool) -> Lowering<Part> {
         if limit.real.held == Held::Int {
             return Ok(limit.real.clone());
         }

@@ -21,7 +21,7 @@ mod operations;
 mod operators;
 mod options;
 mod packed;
-mod ranges;
+pub mod ranges;
 mod refine;
 mod specialise;
 mod storing;

@@ -273,7 +273,7 @@ impl Lowerer<'_> {
         self.call_for_effect("show_variable", vec![name, value])
     }
 
-    fn number_literal(&mut self, number: body::Number) -> Lowering<Number> {
+    pub(super) fn number_literal(&mut self, number: body::Number) -> Lowering<Number> {
         Ok(match number {
             body::Number::Real(value) => self.word.constant(value),
             body::Number::Imaginary(value) => {

@@ -50,20 +50,41 @@ impl Lowerer<'_> {
 
 /// Whether the value, or one computed from it, is a subscript, what a loop runs over, or an operand of `mod` or its like.
 fn counts(body: &Body, range: ValueId) -> bool {
-    let (mut derived, mut variables) = (vec![range], Vec::new());
-    let loops = body::all_loops(body);
-    let is_looped_over =
-        |value| loops.iter().any(|(it, _)| matches!(it.kind, LoopKind::For { iterable, .. } if iterable == value));
-    for (id, op) in body.values().skip(range.index()) {
-        let picks = |selector: &Selector| selector.operands().iter().any(|operand| derived.contains(operand));
+    let derived = derived_from(body, range);
+    let picks = |selector: &Selector| selector.operands().iter().any(|operand| derived.contains(operand));
+    let is_looped_over = |(repeated, _): &(&body::Loop, usize)| matches!(repeated.kind, LoopKind::For { iterable, .. } if derived.contains(&iterable));
+    let takes = |op: &body::Op| match op {
+        body::Op::Index { selector, .. } => picks(selector),
+        body::Op::Store { path, .. } => path.iter().any(picks),
+        body::Op::Call(call) => {
+            catalogue::find(&call.name).is_some_and(Builtin::takes_counts)
+                && call.arguments.iter().any(|it| derived.contains(it))
+        }
+        _ => false,
+    };
+    body.ops.iter().any(takes) || body::all_loops(body).iter().any(is_looped_over)
+}
+
+/// Whether one of the values ends a range or is the size of a new array.
+pub fn gives_length(body: &Body, derived: &[ValueId]) -> bool {
+    body.ops.iter().any(|op| match op {
+        body::Op::Range { limit, .. } => derived.contains(limit),
+        body::Op::Call(call) => {
+            ["zeros", "ones", "eye", "rand", "randn", "true", "false"].contains(&call.name.as_str())
+                && call.arguments.iter().any(|it| derived.contains(it))
+        }
+        _ => false,
+    })
+}
+
+/// The value, and those that arithmetic makes of it.
+pub fn derived_from(body: &Body, source: ValueId) -> Vec<ValueId> {
+    let (mut derived, mut variables) = (vec![source], Vec::new());
+    for (id, op) in body.values().skip(source.index()) {
         let is_derived = match op {
-            body::Op::Index { selector, .. } if picks(selector) => return true,
-            body::Op::Store { path, .. } if path.iter().any(picks) => return true,
-            body::Op::Call(call)
-                if catalogue::find(&call.name).is_some_and(Builtin::takes_counts)
-                    && call.arguments.iter().any(|it| derived.contains(it)) =>
-            {
-                return true;
+            body::Op::Input(variable) if id == source => {
+                variables.push(*variable);
+                false
             }
             body::Op::Assign { variable, value, .. } => {
                 variables.extend(derived.contains(value).then_some(*variable));
@@ -71,15 +92,19 @@ fn counts(body: &Body, range: ValueId) -> bool {
             }
             body::Op::Read(variable, _) => variables.contains(variable),
             body::Op::Binary(
-                BinaryOp::Add | BinaryOp::Subtract | BinaryOp::MatrixTimes | BinaryOp::Times | BinaryOp::Power,
+                BinaryOp::Add
+                | BinaryOp::Subtract
+                | BinaryOp::MatrixTimes
+                | BinaryOp::Times
+                | BinaryOp::Power
+                | BinaryOp::MatrixPower,
                 ..,
             )
             | body::Op::Unary(..)
-            | body::Op::Matrix(_)
-            | body::Op::Table(_) => body.sources(id).iter().any(|source| derived.contains(source)),
+            | body::Op::Matrix(_) => body.sources(id).iter().any(|source| derived.contains(source)),
             _ => false,
         };
         derived.extend(is_derived.then_some(id));
     }
-    derived.into_iter().any(is_looped_over)
+    derived
 }

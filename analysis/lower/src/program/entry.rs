@@ -3,16 +3,20 @@
 
 use base::parse;
 use facts::{Class, Dim, Range, Shape};
-use hir::body::{Body, Op, body};
+use hir::body::{Body, Op, ValueId, body};
 use hir::items::{FunctionId, Owner};
-use infer::{compile_context, sample_inputs};
+use infer::{compile_context, infer, sample_facts, sample_inputs};
 use pcode::{Kind, Program, Use};
 use syntax::ast;
 
+use crate::budgets::LONGEST_SAMPLE;
 use crate::evaluator::Lowerer;
 use crate::evaluator::calls::Invocation;
+use crate::evaluator::ranges::{derived_from, gives_length};
+use crate::options::Platform;
 use crate::outcome::{Lowering, Stop};
 use crate::value::template::bundle;
+use crate::value::word::{NO_REAL_BOUND, UNBOUNDED};
 use crate::value::{Callee, Held, Number, Part, Value};
 
 pub struct Entry {
@@ -46,8 +50,12 @@ pub(super) fn program(lowerer: &mut Lowerer<'_>, function: &FunctionId) -> Lower
     match written {
         Some(text) => {
             call.arguments = samples(lowerer, function, text, &mut entry)?;
-            call.context =
-                sample_inputs(lowerer.db, function, text).map(|inputs| compile_context(lowerer.db, function, inputs));
+            call.context = sample_inputs(lowerer.db, function, text).map(|mut inputs| {
+                for position in lengths(lowerer, function, text) {
+                    inputs[position].range = length_range(lowerer);
+                }
+                compile_context(lowerer.db, function, inputs)
+            });
         }
         None if !instances.is_empty() && own.signature.inputs > 0 => {
             for (arguments, results) in instances {
@@ -97,6 +105,36 @@ fn is_main(lowerer: &Lowerer<'_>, function: &FunctionId) -> bool {
     hir::items::main_function(lowerer.db, function.file).as_ref() == Some(function)
 }
 
+/// The positions of the inputs that give a size or the end of a range, and whose samples are whole numbers above 1.
+/// On tiles, where a program runs on nothing but its samples, the code is for any such number.
+fn lengths(lowerer: &Lowerer<'_>, function: &FunctionId, text: &str) -> Vec<usize> {
+    let (db, own) = (lowerer.db, body(lowerer.db, function));
+    let facts =
+        sample_facts(db, function, text).filter(|_| lowerer.options.platform == Platform::Tiles).unwrap_or_default();
+    // As an integer, the `n` of `n ^ 3` could stop a program that runs well with a float.
+    let may_overflow = |derived: &[ValueId]| {
+        let inference = infer(db, &compile_context(db, function, facts.clone()));
+        let is_large = |range: Range| {
+            let most = range.magnitude().max;
+            most > f64::from(i32::MAX) && (most < NO_REAL_BOUND || range.constant().is_some())
+        };
+        derived.iter().any(|&id| is_large(inference.fact(id).range))
+    };
+    let is_length = |&position: &usize| {
+        let (fact, derived) = (&facts[position], derived_from(own, own.inputs[position]));
+        let is_whole = |value: f64| value.fract() == 0.0 && (2.0..=LONGEST_SAMPLE).contains(&value);
+        fact.is(Class::Double)
+            && fact.constant().is_some_and(is_whole)
+            && gives_length(own, &derived)
+            && (lowerer.word.is_double || !may_overflow(&derived))
+    };
+    (0..facts.len().min(own.signature.inputs)).filter(is_length).collect()
+}
+
+fn length_range(lowerer: &Lowerer<'_>) -> Range {
+    lowerer.word.size_range(&Dim::between(2, UNBOUNDED))
+}
+
 /// The templates of the sample arguments, which keep only their classes and sizes.
 pub(super) fn samples(
     lowerer: &mut Lowerer<'_>,
@@ -123,8 +161,13 @@ pub(super) fn samples(
     };
     let mut call = Invocation::new(Callee::User(builder.clone()), Vec::new(), count);
     call.context = Some(infer::Context::generic(builder));
+    let lengths = lengths(lowerer, function, text);
     let (lowered, results) = lowerer.function(&(call, Value::record(Vec::new())), &|this, results| {
-        as_results(results, &|number, _| any(this, number))
+        let mut samples = outputs_of(&as_results(results, &|number, _| any(this, number)));
+        for &position in &lengths {
+            samples[position] = samples[position].opened(&|_, _| (Held::Int, length_range(this)));
+        }
+        bundle(samples, &Value::record(Vec::new()))
     })?;
     entry.functions.push((Program::arguments_name(&entry.name), lowered));
     results.as_ref().map(outputs_of).ok_or(Stop::Left)
