@@ -48,9 +48,13 @@ fn a_wrong_guess_costs_three_cycles() {
 
 #[test]
 fn natives_cost_their_stated_cycles() {
-    for (text, cycles) in
-        [("__sqrt $2, $0", 30), ("__pow $2, $0, $0", 60), ("__allocate $2, $0", 40), ("__push_int $0", 20)]
-    {
+    for (text, cycles) in [
+        ("__sqrt $2, $0", 30),
+        ("__pow $2, $0, $0", 60),
+        ("__allocate $2, $0", 40),
+        ("__push_int $0", 20),
+        ("__random $2", 20),
+    ] {
         assert_eq!(run(&tiles(1), &[&format!("{text}; halt")]).cycles, cycles + 1, "{text}");
     }
 }
