@@ -212,3 +212,29 @@ fn a_shifted_range_is_a_slice() {
     let past_the_word = checked("y = 1:9;\nfprintf('%d', y(46341 * numel(1:n) + (1:n)));", "46340");
     assert!(interpreted(&past_the_word, false).unwrap_err().contains("integer"));
 }
+
+#[test]
+fn a_count_that_places_what_is_kept_steps_in_one_variable() {
+    let by_loop = "y = zeros(1, n); k = 0;\nfor i = 1:n\nif x(i) > 2\nk = k + 1; y(k) = i;\nend\nend";
+    for kept in ["y = find(x > 2);", by_loop] {
+        let program = checked(&format!("x = mod(1:n, 5);\n{kept}\nfprintf('%d', sum(y));"), "30");
+        let steps = |kind: &StmtKind| matches!(*kind, StmtKind::Assign(target, Expr::Binary(_, old, scode::Operand::Int(1))) if old == target.into());
+        assert_eq!(count(&program, steps), 1, "{program}");
+    }
+}
+
+#[test]
+fn a_count_may_still_outgrow_its_array() {
+    for (step, printed) in [
+        ("k = k + 1;", "6"),
+        ("k = k + 2;", "11"),
+        ("k = k + 1; k = k + 1;", "11"),
+        ("for j = 1:i, k = k + 1; end", "21"),
+        ("k = k + i;", "21"),
+    ] {
+        let body = format!(
+            "y = zeros(1, n); k = 1;\nfor i = 1:n\nif i > 1\n{step}\ny(k) = i;\nend\nend\nfprintf('%d', numel(y));"
+        );
+        assert_eq!(interpreted(&checked(&body, "6"), true).unwrap(), printed, "{step}");
+    }
+}

@@ -25,7 +25,7 @@ pub enum Term {
     Fixed(ValueId),
     /// The highest element of a range that the nest does not change.
     Highest(ValueId),
-    /// A loop's variable, or any element of a range. None is left in a [`Reach`].
+    /// A loop's variable, a count, or any element of a range. None is left in a [`Reach`].
     Element(ValueId),
 }
 
@@ -65,7 +65,7 @@ impl Model<'_> {
         let inference = self.inference;
         let is_scalar = |operand| inference.fact(operand).is_scalar();
         let computed = base::with_stack(|| match *self.body.op(value) {
-            Op::Element | Op::Range { .. } if is_inside => Some(Polynomial::atom(Term::Element(value))),
+            Op::Element | Op::Range { .. } | Op::Merge(_) if is_inside => Some(Polynomial::atom(Term::Element(value))),
             Op::Read(variable, state) if self.body.variable(variable).storage == Storage::Local => {
                 let is_kept = state > self.root.id || !self.inference.is_exposed;
                 self.polynomial(Some(state).filter(|_| is_kept)?)
@@ -112,6 +112,9 @@ impl Model<'_> {
 
     /// A bound on the element, from above or below.
     fn end_of(&mut self, element: ValueId, is_highest: bool) -> Option<Polynomial<Term>> {
+        if let Op::Merge(_) = self.body.op(element) {
+            return self.highest_count(element).filter(|_| is_highest);
+        }
         let iterable = all_loops(self.body).iter().find_map(|(repeated, _)| match repeated.kind {
             LoopKind::For { iterable, element: own, .. } if own == element => Some(iterable),
             _ => None,
@@ -128,5 +131,23 @@ impl Model<'_> {
         // Of an array, a range takes only the first element.
         let is_scalar = self.inference.fact(end).is_scalar();
         self.polynomial(end).filter(|form| is_scalar || form.atoms().all(|term| matches!(term, Term::Fixed(_))))
+    }
+
+    /// A bound on a variable, as an iteration of the outermost loop starts, to which that loop only ever adds a literal in
+    /// one place, as it does to the number of elements that it has kept.
+    fn highest_count(&mut self, header: ValueId) -> Option<Polynomial<Term>> {
+        let (body, root) = (self.body, self.root);
+        let carried = root.carried.iter().find(|carried| carried.header == header)?;
+        let LoopKind::For { iterable, element, .. } = root.kind else { return None };
+        let Op::Range { start, step: None, .. } = *body.op(iterable) else { return None };
+        let inside = body.values().filter(|(id, _)| (root.id..root.end).contains(id));
+        let mut assignments =
+            inside.filter(|(_, op)| matches!(op, Op::Assign { variable, .. } if *variable == carried.variable));
+        let ((assignment, _), None) = (assignments.next()?, assignments.next()) else { return None };
+        let repeats = |(inner, _): &(&Loop, usize)| inner.id > root.id && (inner.id..inner.end).contains(&assignment);
+        (!all_loops(body).iter().any(repeats) && !self.inference.is_exposed).then_some(())?;
+        let added = self.polynomial(assignment)?.minus(&Polynomial::atom(Term::Element(header))).as_constant()?;
+        let done = Polynomial::atom(Term::Element(element)).minus(&self.polynomial(start)?);
+        Some(self.polynomial(carried.before)?.plus(&done, added.max(0)))
     }
 }

@@ -21,6 +21,7 @@ struct Span {
 
 /// `merged` has the variables whose counts no longer hold.
 fn in_block(block: &mut Block, usage: &Usage, merged: &mut FxHashSet<Var>) {
+    delay_steps(block, usage);
     let mut spans: FxHashMap<Var, Span> = FxHashMap::default();
     for position in 0..block.len() {
         block[position].blocks_mut().for_each(|inner| with_stack(|| in_block(inner, usage, merged)));
@@ -47,6 +48,34 @@ fn in_block(block: &mut Block, usage: &Usage, merged: &mut FxHashSet<Var>) {
         }
     }
     block.retain(|stmt| !matches!(stmt.kind, StmtKind::Assign(target, Expr::Copy(source)) if source == target.into()));
+}
+
+/// Moves `next = count + 1` past the reads of `count` that follow it, so that the two can have one name. So it is in
+/// `k = k + 1; y(k) = x`, whose position is the old `k`.
+fn delay_steps(block: &mut Block, usage: &Usage) {
+    for position in (0..block.len()).rev() {
+        let StmtKind::Assign(
+            next,
+            Expr::Binary(Binary::Add | Binary::CheckedAdd, Operand::Var(count), Operand::Int(_)),
+        ) = block[position].kind
+        else {
+            continue;
+        };
+        if next == count || usage.is_written_once(next) || usage.is_written_once(count) {
+            continue;
+        }
+        let may_pass = |stmt: &&Stmt| {
+            let mut is_apart = matches!(stmt.kind, StmtKind::Assign(..) | StmtKind::Store(..) | StmtKind::Check { .. });
+            each_mention(stmt, &mut |var| is_apart &= var != next);
+            stmt.each_written(&mut |var| is_apart &= var != count);
+            is_apart
+        };
+        let mut distance = 0;
+        for (passed, stmt) in block[position + 1..].iter().take_while(may_pass).enumerate() {
+            stmt.each_read(&mut |var| distance = if var == count { passed + 1 } else { distance });
+        }
+        block[position..=position + distance].rotate_left(1);
+    }
 }
 
 struct Pair {
