@@ -127,11 +127,22 @@ pub struct Host {
     pub resizes: u64,
     texts: Vec<String>,
     pushed: Vec<Argument>,
+    /// Whose those are, and what each other caller has pushed.
+    caller: usize,
+    set_aside: Vec<Vec<Argument>>,
     formatted: VecDeque<u16>,
     random_state: u64,
 }
 
 impl Host {
+    /// Keeps apart the operands of callers that run at once, any of which may raise an error.
+    pub fn listen_to(&mut self, caller: usize) {
+        self.set_aside.resize_with(self.set_aside.len().max(caller + 1), Vec::new);
+        for slot in [std::mem::replace(&mut self.caller, caller), caller] {
+            std::mem::swap(&mut self.pushed, &mut self.set_aside[slot]);
+        }
+    }
+
     /// `texts` are the program's constant texts, which [`Service::PushText`] names by position.
     pub fn new(texts: Vec<String>) -> Host {
         Host {
@@ -140,6 +151,8 @@ impl Host {
             resizes: 0,
             texts,
             pushed: Vec::new(),
+            caller: 0,
+            set_aside: Vec::new(),
             formatted: VecDeque::new(),
             random_state: 0,
         }

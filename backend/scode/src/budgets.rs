@@ -74,3 +74,5 @@ pub const MOST_LAZY_READERS: usize = 4;
 pub const FEWEST_TRIPS_CHECKED_AT_ENDS: i64 = 8;
 /// A range is stretched to no longer a step than this, so that the distance from its first element to its last fits the word.
 pub const LARGEST_RANGE_STEP: i64 = 8;
+/// The statements that are searched back from a store for the load that it folds into.
+pub const LONGEST_FOLD: usize = 64;

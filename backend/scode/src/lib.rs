@@ -21,6 +21,7 @@ pub use expand::ExpandError;
 pub use interpret::{Fault, InterpretOptions, Outcome, interpret, interpret_until};
 pub use loops::Cache;
 pub use model::*;
+pub use optimise::with_stack;
 pub use stage_limit::{Budget, Exceeded};
 pub use text::{ParseError, parse};
 pub use verify::{VerifyError, verify};

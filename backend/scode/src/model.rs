@@ -197,7 +197,7 @@ pub struct For {
     pub notes: Notes,
 }
 
-/// What a directive or an early pass says of a loop. Only the optimiser sees this, and it leaves none behind.
+/// What a directive or an early pass says of a loop. The optimiser leaves only `tasks` behind.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Notes {
     /// The name that steps know it by.
@@ -207,6 +207,26 @@ pub struct Notes {
     pub is_independent: bool,
     /// Steps have made it, so it is not fused with another.
     pub is_scheduled: bool,
+    /// It makes arrays or calls functions, but has no effect. Each iteration has its own blocks of these objects.
+    pub own: Option<Vec<ObjectId>>,
+    pub tasks: Option<Tasks>,
+}
+
+/// For tiles, a weaker promise than [`Parallel`]. An iteration may make blocks and call functions that have no effect, and
+/// no word that one stores is touched by another, but for these.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tasks {
+    /// An iteration reads only what it has stored in them, and nothing else reads that.
+    pub private: Vec<TableId>,
+    pub folded: Vec<Folded>,
+}
+
+/// The loop only folds values into words of this object, as it would into a [`Reduction`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Folded {
+    pub object: ObjectId,
+    pub operator: Binary,
+    pub ty: Type,
 }
 
 impl Notes {

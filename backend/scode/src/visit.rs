@@ -183,7 +183,42 @@ pub fn any(block: &[Stmt], test: &impl Fn(&StmtKind) -> bool) -> bool {
     block.iter().any(|stmt| test(&stmt.kind) || stmt.blocks().any(|inner| any(inner, test)))
 }
 
+impl Expr {
+    /// The operator with which it folds a value into `total`.
+    pub fn folding(self, total: Var) -> Option<Binary> {
+        use Binary::*;
+        let Expr::Binary(operator, left, right) = self else { return None };
+        match operator {
+            Sub if left == total.into() => Some(Add),
+            CheckedSub if left == total.into() => Some(CheckedAdd),
+            Add | CheckedAdd | Mul | CheckedMul | Min | Max | And | Or if [left, right].contains(&total.into()) => {
+                Some(operator)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Stmt {
+    /// The operator with which it folds a value into its target.
+    pub fn folding(&self) -> Option<Binary> {
+        if let StmtKind::Assign(target, expr) = self.kind { expr.folding(target) } else { None }
+    }
+}
+
 impl For {
+    /// Its header alone, with no notes.
+    pub fn without_body(&self) -> For {
+        let For { trips, inductions, parallel, .. } = self;
+        For {
+            trips: *trips,
+            inductions: inductions.clone(),
+            body: Block::new(),
+            parallel: parallel.clone(),
+            notes: Notes::default(),
+        }
+    }
+
     /// A serial loop has none.
     pub fn reductions(&self) -> &[Reduction] {
         self.parallel.as_ref().map_or(&[][..], |parallel| &parallel.reductions)
@@ -205,6 +240,20 @@ impl For {
 }
 
 impl Program {
+    /// By function: the positions of those that it calls.
+    pub fn callees(&self) -> Vec<Vec<usize>> {
+        let called_by = |function: &Function| {
+            let mut called = Vec::new();
+            walk(&function.body, &mut |stmt| {
+                if let StmtKind::Call { function, .. } = stmt.kind {
+                    called.push(function.index());
+                }
+            });
+            called
+        };
+        self.functions.iter().map(called_by).collect()
+    }
+
     /// Whether the function at this position may come to call itself.
     pub fn is_recursive(&self, index: usize) -> bool {
         let (mut reached, mut waiting) = (FxHashSet::default(), vec![index]);

@@ -2,6 +2,7 @@
 //! each tile goes out, with an estimate of where its cycles will go. `docs/contributing/tiles.md` explains the design.
 
 mod budgets;
+mod chain;
 mod check;
 mod distribute;
 mod emit;
@@ -106,6 +107,8 @@ struct Candidate {
     layout: emit::Layout,
     estimate: Estimate,
     profile: estimate::Profile,
+    /// What a chain runs in place of the source.
+    chained: Option<scode::Program>,
 }
 
 impl<'a> Job<'a> {
@@ -130,20 +133,30 @@ impl<'a> Job<'a> {
         Ok(Job { source, hardware, options, poll })
     }
 
-    fn finish(&self, Candidate { plan, mcode, layout, mut estimate, .. }: Candidate) -> Result<Compiled, Error> {
+    fn finish(
+        &self,
+        Candidate { plan, mcode, layout, mut estimate, chained, .. }: Candidate,
+    ) -> Result<Compiled, Error> {
         let Job { source, hardware, poll, .. } = *self;
         if layout.tables_end > hardware.memory_bytes() {
             let megabytes = hardware.memory_megabytes;
             return Err(Error::Unsupported(format!("the program's arrays do not fit in {megabytes} MB of memory")));
         }
-        let emit::Assembly { texts, line_origins, sizes } = emit::emit(&mcode, source, hardware, &layout, poll)?;
+        let emit::Assembly { texts, line_origins, sizes } =
+            emit::emit(&mcode, chained.as_ref().unwrap_or(source), hardware, &layout, poll)?;
         let too_large = ["processor", "switch"].into_iter().zip(sizes).filter(|&(_, size)| size > INSTRUCTION_MEMORY);
         let warning = |(unit, size): (&str, usize)| {
             let excess = size - INSTRUCTION_MEMORY;
             format!("a {unit}'s code is {excess} instructions over the {INSTRUCTION_MEMORY} that its memory holds")
         };
         if hardware.grid.tile_count() > 1 {
-            let obstacles = plan::obstacles(self, &plan);
+            let (obstacles, divided) = (plan::obstacles(self, &plan), plan::divided_origins(source, &plan));
+            for each in &mut estimate.loops {
+                // In a chain every tile is busy with a serial loop, but they all do the same.
+                if chained.is_some() && !divided.contains(&each.origin) {
+                    each.tiles = 1;
+                }
+            }
             for each in estimate.loops.iter_mut().filter(|each| each.tiles == 1) {
                 each.obstacle = obstacles.get(&each.origin).copied();
             }
@@ -157,8 +170,36 @@ impl<'a> Job<'a> {
     }
 
     fn build_with(&self, plan: &plan::Plan, policy: &mut dyn placement::Policy) -> Result<Candidate, Error> {
+        if !plan.chained.is_empty() {
+            return self.build_chain(plan);
+        }
         let (plan, mcode) = self.scheduled(plan, policy)?;
         self.allocated(plan, mcode, TileSet::all(self.hardware.grid), TileSet::default())
+    }
+
+    /// The tiles of a chain have the same code, so it is made once, for a machine of one.
+    fn build_chain(&self, plan: &plan::Plan) -> Result<Candidate, Error> {
+        let chain::Chained { program, links, routines, header, distributed } =
+            chain::chained(self.source, self.hardware, &plan.chained);
+        let hardware = Hardware { grid: raw::Grid::of(1).unwrap_or(self.hardware.grid), ..self.hardware.clone() };
+        let (alone, serial) = (
+            Job { source: &program, hardware: &hardware, ..*self },
+            plan::Plan { unrolled_size: plan.unrolled_size, ..plan::Plan::serial() },
+        );
+        let mirrors = distribute::Mirrors { links, ..Default::default() };
+        let mut mcode = alone.selected(&serial, &mirrors, &mut *placement::policy(Placement::Even, 0))?;
+        alone.allocate(&mut mcode, TileSet::FIRST, true)?;
+        let is_own =
+            select::Survey::new(self.source, &serial).constant.iter().map(|is_constant| !is_constant).collect();
+        mcode.functions[routines].iter_mut().for_each(|function| function.is_routine = true);
+        mcode.chain = Some(mcode::Chain { header, is_own, is_distributed: distributed });
+        mcode.copy_to(TileSet::all(self.hardware.grid));
+        let candidate = Job { source: &program, ..*self }.estimated(
+            plan::Plan { chained: plan.chained.clone(), ..serial },
+            mcode,
+            TileSet::default(),
+        )?;
+        Ok(Candidate { chained: Some(program), ..candidate })
     }
 
     /// Enough to compare plans by. Registers take half of a build, and the tiles outside the serial team have much
@@ -183,9 +224,19 @@ impl<'a> Job<'a> {
         plan: &plan::Plan,
         policy: &mut dyn placement::Policy,
     ) -> Result<(plan::Plan, mcode::Program), Error> {
+        let (plan, mirrors) = distribute::distribute(self.source, self.hardware, plan);
+        let mcode = self.selected(&plan, &mirrors, policy)?;
+        Ok((plan, mcode))
+    }
+
+    fn selected(
+        &self,
+        plan: &plan::Plan,
+        mirrors: &distribute::Mirrors,
+        policy: &mut dyn placement::Policy,
+    ) -> Result<mcode::Program, Error> {
         let Job { source, hardware, poll, .. } = *self;
-        let (plan, mirrors) = distribute::distribute(source, hardware, plan);
-        let mut mcode = select::select(source, hardware, &plan, &mirrors, policy);
+        let mut mcode = select::select(source, hardware, plan, mirrors, policy);
         mcode::verify(&mcode, hardware).map_err(blame("selection"))?;
         for function in &mut mcode.functions {
             schedule::schedule(function, plan.team, hardware, policy, poll)?;
@@ -193,7 +244,7 @@ impl<'a> Job<'a> {
                 check::routes(function, hardware.grid).map_err(blame("scheduling"))?;
             }
         }
-        Ok((plan, mcode))
+        Ok(mcode)
     }
 
     /// The rest of the passes. `tiles` get their registers now, which leaves `unallocated`.
@@ -204,17 +255,26 @@ impl<'a> Job<'a> {
         tiles: TileSet,
         unallocated: TileSet,
     ) -> Result<Candidate, Error> {
-        let Job { source, hardware, poll, .. } = *self;
+        self.allocate(&mut mcode, tiles, unallocated.is_empty())?;
+        self.estimated(plan, mcode, unallocated)
+    }
+
+    fn allocate(&self, mcode: &mut mcode::Program, tiles: TileSet, are_last: bool) -> Result<(), Error> {
         for function in &mut mcode.functions {
-            registers::allocate(function, tiles, hardware, poll)?;
-            if cfg!(debug_assertions) && unallocated.is_empty() {
-                check::registers(function, hardware).map_err(blame("register allocation"))?;
+            registers::allocate(function, tiles, self.hardware, self.poll)?;
+            if cfg!(debug_assertions) && are_last {
+                check::registers(function, self.hardware).map_err(blame("register allocation"))?;
             }
         }
+        Ok(())
+    }
+
+    fn estimated(&self, plan: plan::Plan, mcode: mcode::Program, unallocated: TileSet) -> Result<Candidate, Error> {
+        let Job { source, hardware, poll, .. } = *self;
         let layout = emit::Layout::new(&mcode, source, hardware);
         let (estimate, profile) = estimate::estimate(&mcode, source, hardware, &layout);
         poll()?;
-        Ok(Candidate { plan, mcode, unallocated, layout, estimate, profile })
+        Ok(Candidate { plan, mcode, unallocated, layout, estimate, profile, chained: None })
     }
 }
 

@@ -75,6 +75,8 @@ pub(crate) fn arrays(source: &scode::Program, plan: &Plan, mcode: &Program) -> V
             Some(copies) if copies.is_replicated => Residence::Replicated,
             Some(_) => Residence::Distributed,
             None if survey.constant[at] => Residence::Constant,
+            None if mcode.chain.as_ref().is_some_and(|chain| chain.is_distributed[at]) => Residence::Distributed,
+            None if mcode.chain.is_some() => Residence::Replicated,
             None if survey.shared[at] => Residence::Flushed,
             None => Residence::Home,
         };

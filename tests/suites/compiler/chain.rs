@@ -53,14 +53,34 @@ pub fn interpreted(program: &scode::Program, reverse_parallel_loops: bool) -> Re
 
 /// The same on simulated tiles.
 pub fn simulated(program: &scode::Program, tiles: usize, placement: tiles::Options) -> Result<String, String> {
+    run(&on_tiles(program, tiles, placement)?, None)
+}
+
+pub fn on_tiles(
+    program: &scode::Program,
+    tiles: usize,
+    placement: tiles::Options,
+) -> Result<(tiles::Compiled, raw::Hardware), String> {
     let word = if program.precision == Precision::Double { raw::WordSize::Bits64 } else { raw::WordSize::Bits32 };
     let hardware = raw::Hardware { grid: raw::Grid::of(tiles).unwrap(), word, ..raw::Hardware::chip() };
     let compiled = tiles::compile(program, &hardware, &placement, &|| false).map_err(|error| error.to_string())?;
-    let assembled = raw::assemble(&compiled.assembly, &hardware).map_err(|error| error.to_string())?;
-    let mut output = String::new();
-    raw::simulate(&assembled, raw::RunOptions::default(), &mut |text, _| output.push_str(text))
-        .map_err(|error| error.to_string())?;
+    Ok((compiled, hardware))
+}
+
+pub fn run(
+    (compiled, hardware): &(tiles::Compiled, raw::Hardware),
+    miss_jitter: Option<u64>,
+) -> Result<String, String> {
+    let assembled = raw::assemble(&compiled.assembly, hardware).map_err(|error| error.to_string())?;
+    let (options, mut output) = (raw::RunOptions { miss_jitter, ..Default::default() }, String::new());
+    raw::simulate(&assembled, options, &mut |text, _| output.push_str(text)).map_err(|error| error.to_string())?;
     Ok(output)
+}
+
+/// Those that `SEEDS=from..to` names, if it is set.
+pub fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let range = |text: String| text.split_once("..").map(|(first, end)| first.parse().unwrap()..end.parse().unwrap());
+    std::env::var("SEEDS").ok().and_then(range).unwrap_or(usual)
 }
 
 /// Whether two outputs have the same words, where numbers may differ by `tolerance` of their size, or of 1.

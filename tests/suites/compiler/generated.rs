@@ -45,8 +45,7 @@ fn on_octave(seed: u64, source: &str) -> Option<String> {
 
 #[test]
 fn every_stage_prints_what_octave_prints() {
-    let range = |text: String| text.split_once("..").map(|(first, end)| first.parse().unwrap()..end.parse().unwrap());
-    let seeds = std::env::var("SEEDS").ok().and_then(range).unwrap_or(RECORDED_SEEDS);
+    let seeds = chain::seeds(RECORDED_SEEDS);
     if let Some(folder) = std::env::var_os("WRITE_TO") {
         for seed in seeds {
             std::fs::write(std::path::Path::new(&folder).join(format!("generated{seed}.m")), generator::program(seed))

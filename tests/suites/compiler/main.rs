@@ -5,6 +5,7 @@ mod chain;
 mod faults;
 mod generated;
 mod generator;
+mod kernels;
 mod library;
 mod limits;
 mod native;

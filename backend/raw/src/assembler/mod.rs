@@ -49,8 +49,11 @@ pub fn assemble(sources: &[impl AsRef<str>], hardware: &Hardware) -> Result<Prog
 
 fn decode(file: &Sections, scope: &Scope) -> Result<TileCode, AssemblyError> {
     let at = |line: u32| move |cause: String| AssemblyError { tile: scope.tile, line, cause };
-    let mut code =
-        TileCode { entry: scope.code_label(ENTRY, Section::Processor).map_err(at(1))?, ..Default::default() };
+    let mut code = TileCode {
+        entry: scope.code_label(ENTRY, Section::Processor).map_err(at(1))?,
+        rank: file.rank.unwrap_or(scope.tile.0),
+        ..Default::default()
+    };
     for (text, place) in &file.processor {
         processor::decode(text, scope, &mut code.instructions).map_err(at(place.line))?;
         code.places.resize(code.instructions.len(), *place);

@@ -20,6 +20,8 @@ pub(crate) struct TileCode {
     pub instructions: Vec<Instruction>,
     pub places: Vec<Place>,
     pub entry: usize,
+    /// Of several faults, that of the lowest rank is reported.
+    pub rank: u8,
     pub switch: Vec<SwitchInstruction>,
 }
 

@@ -67,6 +67,7 @@ pub(super) struct Sections<'a> {
     pub processor: Vec<(&'a str, Place)>,
     pub switch: Vec<(&'a str, u32)>,
     pub labels: FxHashMap<&'a str, Symbol>,
+    pub rank: Option<u8>,
     section: Section,
     place: Place,
     /// With macros expanded.
@@ -142,6 +143,10 @@ impl<'a> Sections<'a> {
             (".global", name) => self.exported.push((name, self.place.line)),
             (".origin", number) => {
                 self.place.origin = number.parse().map_err(|_| format!("expected an origin, found `{number}`"))?;
+            }
+            (".rank", number) => {
+                self.rank =
+                    Some(number.parse().map_err(|_| format!("expected a rank from 0 to 255, found `{number}`"))?);
             }
             (".version", FORMAT_VERSION) => {}
             (".version", other) => return Err(format!("this release reads version {FORMAT_VERSION}, not `{other}`")),

@@ -96,6 +96,7 @@ pub fn simulate_until(
         paused: Vec::new(),
         running: hardware.grid.tile_count(),
         fault: None,
+        ranks: program.tiles.iter().map(|code| code.rank).collect(),
         word: hardware.word,
     };
     let ended = machine.run(options.cycle_limit, cancelled);
@@ -136,8 +137,9 @@ struct Machine<'a> {
     paused: Vec<Unit>,
     /// Processors that have neither halted nor failed.
     running: usize,
-    /// A fault stops only its tile, and the lowest tile's is reported: shares of a loop lie in tile order.
-    fault: Option<(TileId, RunError)>,
+    /// A fault stops only its tile, and that of the lowest rank is reported: shares of a loop lie in that order.
+    fault: Option<(u8, RunError)>,
+    ranks: Vec<u8>,
     word: WordSize,
 }
 
@@ -148,7 +150,7 @@ impl Machine<'_> {
             while let Some(unit) = self.shared.network.next_awake() {
                 self.step(unit, false);
             }
-            if self.running == 0 || matches!(self.fault, Some((TileId::FIRST, _))) {
+            if self.running == 0 || matches!(self.fault, Some((0, _))) {
                 return self.check_limit(cycle_limit);
             }
             match self.turns.peek() {
@@ -192,8 +194,8 @@ impl Machine<'_> {
                 }
                 self.shared.network.wake(unit);
             }
-            Stop::Failed(error) if self.fault.as_ref().is_none_or(|(lowest, _)| tile < *lowest) => {
-                self.fault = Some((tile, *error));
+            Stop::Failed(error) if self.fault.as_ref().is_none_or(|(lowest, _)| self.ranks[tile.index()] < *lowest) => {
+                self.fault = Some((self.ranks[tile.index()], *error));
             }
             Stop::Failed(_) => {}
         }

@@ -32,6 +32,7 @@ impl Processor<'_> {
     fn service(&self, service: Service, argument: i64, shared: &mut Shared) -> Result<i64, Stop> {
         let host = &mut shared.host;
         let argument = service.parameter().map(|kind| self.value(argument, kind));
+        host.listen_to(self.tile.index());
         let result = host.call(service, argument, self.now as f64 / CYCLES_PER_SECOND);
         if !(host.output.is_empty() && host.error_output.is_empty()) {
             (shared.print)(&host.output, &host.error_output);

@@ -16,6 +16,7 @@ mod promote;
 mod simplify;
 mod strength;
 mod structure;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod unroll;
@@ -65,6 +66,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("tidy", Pass::Function(tidy)),
     ("levels", Pass::Function(write_out_levels)),
     ("nests", Pass::Nests), // needs temporaries that are still allocated where they are used
+    ("own", Pass::Program(tasks::note_own_objects)), // as does this
     ("tables", Pass::Program(objects::place_in_tables)), // needs pointers that are no longer copied
     ("invariants", Pass::Program(invariants::hoist)),
     ("tidy", Pass::Function(tidy)),
@@ -76,7 +78,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("unread", Pass::Program(objects::drop_unread_stores)),
     ("promote", Pass::Function(promote::accumulators)),
     ("tidy", Pass::Function(tidy)),
-    ("parallel", Pass::Function(parallel::mark)), // needs the subscripts, which `strength` folds away
+    ("parallel", Pass::Program(parallel::mark)), // needs the subscripts, which `strength` folds away
     ("jam", Pass::Function(unroll::jam_recurrences)),
     ("fuse", Pass::Function(fuse::reductions)),
     ("strength", Pass::Function(strength::reduce)),
@@ -137,6 +139,6 @@ fn drop_dead(function: &mut Function, _: Context) {
     usage::renumber(function);
 }
 
-pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, work)
 }

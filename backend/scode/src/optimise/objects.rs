@@ -68,7 +68,10 @@ pub(super) fn overlay_tables(program: &mut Program) {
         }
     }
     let span = |table: &Table| spans[table.object.index()];
-    let mut order: Vec<usize> = (0..program.tables.len()).filter(|&table| !program.tables[table].constant).collect();
+    let mut private = FxHashSet::default();
+    each_tasks(&mut program.functions, |tasks| private.extend(tasks.private.iter().map(|table| table.index())));
+    let is_free = |table: &usize| !program.tables[*table].constant && !private.contains(table);
+    let mut order: Vec<usize> = (0..program.tables.len()).filter(is_free).collect();
     order.sort_by_key(|&table| span(&program.tables[table]));
     let (mut hosts, mut moved, mut transfers) = (Vec::<(usize, usize)>::new(), FxHashMap::default(), Block::new());
     for table in order {
@@ -155,6 +158,20 @@ pub(crate) fn merge_objects(program: &mut Program) {
                     TableId(program.tables.len() as u32 - 1)
                 });
             });
+        });
+    }
+    each_tasks(&mut program.functions, |tasks| {
+        tasks.folded.iter_mut().for_each(|fold| renumber(&mut fold.object));
+        tasks.private.retain_mut(|table| new_tables.get(table).map(|&new| *table = new).is_some());
+    });
+}
+
+fn each_tasks(functions: &mut [Function], mut visit: impl FnMut(&mut Tasks)) {
+    for function in functions {
+        walk_mut(&mut function.body, &mut |stmt| {
+            if let StmtKind::For(counted) = &mut stmt.kind {
+                counted.notes.tasks.iter_mut().for_each(&mut visit);
+            }
         });
     }
 }

@@ -41,6 +41,8 @@ pub struct Mirrors {
     pub cuts: FxHashMap<LoopKey, Cuts>,
     /// By the statement that they come before or after.
     pub exchanges: FxHashMap<(LoopKey, Side), Vec<Exchange>>,
+    /// In a chain: the functions whose calls stand for links.
+    pub links: FxHashMap<scode::FunctionId, crate::mcode::Link>,
 }
 
 #[derive(Clone, Copy, Debug)]

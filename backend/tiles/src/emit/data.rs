@@ -28,7 +28,7 @@ impl Layout {
         let alignment = if program.used.len() > 1 { line } else { word };
         let (mut tables_end, tiles) = (0u64, hardware.grid.tile_count() as u64);
         let place = |table: &scode::Table| {
-            let start = tables_end;
+            let start = tables_end + header_bytes(program, table, hardware);
             let bytes = match program.copies.get(table.object.index()).copied().flatten() {
                 // The gap keeps a tile's parts of arrays of one size out of each other's sets.
                 Some(copies) => copies.stride as u64 * tiles + copies.stride as u64 / tiles * 3 / 2 + line,
@@ -50,6 +50,11 @@ impl Layout {
     }
 }
 
+fn header_bytes(program: &Program, table: &scode::Table, hardware: &Hardware) -> u64 {
+    let has_header = program.chain.as_ref().is_some_and(|chain| chain.is_distributed[table.object.index()]);
+    if has_header { crate::chain::HEADER_WORDS as u64 * u64::from(hardware.word.bytes()) } else { 0 }
+}
+
 /// Whether the function's code on this tile overwrites `$ra`.
 pub fn makes_calls(code: &crate::mcode::TileFunction) -> bool {
     let mut instructions = code.blocks.iter().flat_map(|block| &block.instructions);
@@ -64,8 +69,9 @@ impl Writer<'_> {
             for text in self.source.texts.iter().map(String::as_str).chain(added) {
                 data.directive(format!(".string {}", raw::quote(text)));
             }
-            (0..self.source.tables.len()).for_each(|number| self.table(number, &mut data));
         }
+        let is_here = |&number: &usize| self.tile == TileId::FIRST || self.has_own_copy(number);
+        (0..self.source.tables.len()).filter(is_here).for_each(|number| self.table(number, &mut data));
         if self.program.used.contains(self.tile) {
             data.directive(format!(".align {}", self.hardware.cache.line_bytes));
             data.directive(format!(".space {}", self.layout.reserve));
@@ -76,13 +82,24 @@ impl Writer<'_> {
         data
     }
 
+    /// Whether this tile's file has a table that hides tile 0's.
+    pub(super) fn has_own_copy(&self, table: usize) -> bool {
+        let object = self.source.tables[table].object;
+        self.tile != TileId::FIRST && self.program.chain.as_ref().is_some_and(|chain| chain.is_own[object.index()])
+    }
+
     fn table(&self, number: usize, data: &mut Section) {
         let table = &self.source.tables[number];
-        data.directive(format!(".global table{number}"));
+        let header = |table| header_bytes(self.program, table, self.hardware);
+        space(header(table), data);
+        if self.tile == TileId::FIRST {
+            data.directive(format!(".global table{number}"));
+        }
         data.label(format!("table{number}"));
         let values = &table.values[..table.values.len().min(table.words)];
         let (bytes, start) = (values.len() as u64 * u64::from(self.hardware.word.bytes()), self.layout.tables[number]);
         let mut rest = self.layout.tables.get(number + 1).unwrap_or(&self.layout.tables_end) - start - bytes;
+        rest -= self.source.tables.get(number + 1).map_or(0, header);
         words(values, data);
         if let Some(copies) = self.program.copies.get(table.object.index()).copied().flatten().filter(|_| bytes > 0) {
             for _ in 1..self.hardware.grid.tile_count() {

@@ -170,6 +170,8 @@ impl<'a> Writer<'a> {
             }
             Op::Exchange(position) => return self.exchange(&frame.function.exchanges[position], &s),
             Op::Broadcast(from) => return self.broadcast(from, &s, (instruction.operands[1] != ZERO).then_some(&t)),
+            Op::Link(Link::Meet) => return,
+            Op::Link(link) => return self.link(link, &d, [&s, &t]),
             Op::Sweep => "jal sweep".into(),
             Op::Barrier => "jal barrier".into(),
             Op::StartRoutes => {
@@ -206,7 +208,8 @@ impl<'a> Writer<'a> {
     pub(super) fn constant(&mut self, register: &str, literal: Operand) {
         let (line, word) = match literal {
             Operand::Table(table) => {
-                let is_low = self.layout.tables[table.index()] + DATA_START_BOUND <= u64::from(u16::MAX);
+                let is_low = self.layout.tables[table.index()] + DATA_START_BOUND <= u64::from(u16::MAX)
+                    && !self.has_own_copy(table.index());
                 return self.load_address(register, &format!("table{}", table.0), is_low);
             }
             Operand::Float(value) => (format!("li.s {register}, {value:?}"), self.hardware.word.encode_float(value)),

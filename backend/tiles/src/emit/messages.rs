@@ -58,9 +58,13 @@ impl Writer<'_> {
     /// Sends `count` words, or one, from `address` in the sender's own copy to the same place in every other.
     pub(super) fn broadcast(&mut self, from: TileId, address: &str, count: Option<&str>) {
         let to = TileSet::all(self.hardware.grid).without(TileSet::of(from));
-        let Some(route) = self.own_route(from, to) else { return };
-        self.start_route(&route, count.is_some());
-        let sends = from == self.tile;
+        self.own_route(from, to).iter().for_each(|route| self.move_words(route, address, count));
+    }
+
+    /// `route` starts or ends at this tile's processor.
+    pub(super) fn move_words(&mut self, route: &Route, address: &str, count: Option<&str>) {
+        self.start_route(route, count.is_some());
+        let sends = route.from == Port::Processor;
         let Some(count) = count else { return self.text.line(move_word(sends, address, 0)) };
         self.text.line(format!("addiu $csto, {count}, -1"));
         self.text.line(format!("move $1, {address}"));
@@ -74,12 +78,12 @@ impl Writer<'_> {
         self.text.line(format!("sw {value}, 0($1)"));
     }
 
-    fn own_route(&self, from: TileId, to: TileSet) -> Option<Route> {
+    pub(super) fn own_route(&self, from: TileId, to: TileSet) -> Option<Route> {
         route_tree(self.hardware.grid, from, to).into_iter().find(|(tile, _)| *tile == self.tile).map(|hop| hop.1)
     }
 
     /// Sends the switch to a routine that follows `route` once, or else once more than the next word says.
-    fn start_route(&mut self, route: &Route, repeats: bool) {
+    pub(super) fn start_route(&mut self, route: &Route, repeats: bool) {
         let known = self.routes.get(&(route.clone(), repeats)).copied();
         let position = known.unwrap_or(self.switch.count);
         let label = format!("sw_route{position}");

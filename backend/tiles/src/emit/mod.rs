@@ -5,6 +5,7 @@
 
 mod data;
 mod function;
+mod links;
 mod messages;
 mod routines;
 
@@ -113,12 +114,15 @@ impl<'a> Writer<'a> {
     }
 
     fn program(&mut self) {
-        let has_messages = self.uses(|op| matches!(op, Op::Exchange(_) | Op::Broadcast(_)));
+        let has_messages = self.uses(Op::moves_words);
         if has_messages {
             self.message_routines();
         }
+        if self.program.chain.is_some() {
+            self.text.directive(format!(".rank {}", crate::mcode::rank_of(self.tile, self.hardware.grid)));
+        }
         self.text.label("begin");
-        if has_messages || self.uses(|op| matches!(op, Op::StartRoutes | Op::Barrier)) {
+        if has_messages || self.uses(|op| matches!(op, Op::StartRoutes | Op::Barrier | Op::Link(_))) {
             self.text.line("mtsri SW_PC, %lo(sw_wait)");
             self.text.line("mtsri SW_FREEZE, 0");
             self.switch.label("sw_wait");

@@ -20,7 +20,7 @@ pub struct Memory<'a> {
     hardware: &'a Hardware,
     /// By tile and then by set, the most recently used first.
     caches: Vec<Vec<Option<Line>>>,
-    heap_end: i64,
+    pub heap_end: i64,
     sizes: FxHashMap<i64, u64>,
     spare: FxHashMap<u64, Vec<i64>>,
 }

@@ -21,7 +21,8 @@ use crate::mcode::{Block, Function, LoopKey, Op, Program};
 use outline::Outline;
 use timing::Cost;
 pub use timing::issue_cycles;
-use walk::{ASSUMED_TURNS, Walker};
+pub use walk::ASSUMED_TURNS;
+use walk::Walker;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Estimate {
@@ -30,6 +31,10 @@ pub struct Estimate {
     pub assumptions: Vec<Assumption>,
     /// One for each origin of a loop that is reached. A loop inside one that is wholly unrolled has none.
     pub loops: Vec<LoopEstimate>,
+    /// The most that the tables and the blocks of known sizes take.
+    pub(crate) memory_bytes: u64,
+    /// In a chain: the cycles of each divided nest, with its messages, and whether one tile may have to run it all.
+    pub(crate) divided: FxHashMap<LoopKey, (f64, bool)>,
 }
 
 /// A branch or a count that depends on data, and what was taken for it.
@@ -95,8 +100,9 @@ pub fn estimate(
     hardware: &Hardware,
     layout: &Layout,
 ) -> (Estimate, Profile) {
-    let outlines: Vec<_> = program.functions.iter().map(|function| Outline::new(function, hardware)).collect();
-    let mut walker = Walker::new(&outlines, source, hardware, layout, program.used);
+    let header = program.chain.as_ref().map(|chain| chain.header);
+    let outlines: Vec<_> = program.functions.iter().map(|function| Outline::new(function, header, hardware)).collect();
+    let mut walker = Walker::new(&outlines, source, hardware, layout, program.used, header);
     walker.call(program.entry, Vec::new());
     let (mut profile, mut by_origin) = (Profile::default(), BTreeMap::<Origin, (Vec<Cost>, f64)>::new());
     for (function, account) in program.functions.iter().zip(&walker.accounts) {
@@ -154,6 +160,12 @@ pub fn estimate(
             ..report(totals, cycles, hardware)
         },
         assumptions: guesses.into_iter().map(|(origin, guess)| Assumption { origin, text: guess.text() }).collect(),
+        memory_bytes: walker.memory_bytes(),
+        divided: walker
+            .divided
+            .iter()
+            .map(|(nest, &cycles)| (*nest, (cycles, walker.undivided.contains(nest))))
+            .collect(),
         loops: by_origin.into_iter().map(loop_estimate).collect(),
     };
     (estimate, profile)

@@ -4,7 +4,7 @@
 use raw::Hardware;
 use raw::isa::Opcode;
 use rustc_hash::FxHashMap;
-use scode::Operand;
+use scode::{ObjectId, Operand};
 
 use super::timing::{BlockTiming, timings};
 use crate::flow;
@@ -27,9 +27,10 @@ pub struct BlockOutline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn new(function: &'a Function, hardware: &Hardware) -> Outline<'a> {
+    /// `header` is the object whose words steer a chain.
+    pub fn new(function: &'a Function, header: Option<ObjectId>, hardware: &Hardware) -> Outline<'a> {
         let outline = |(block, timing): (&Block, BlockTiming)| {
-            let control = block.instructions.iter().flat_map(control_part).flatten().collect();
+            let control = block.instructions.iter().flat_map(|it| control_part(it, header)).flatten().collect();
             BlockOutline { timing, control, ..BlockOutline::default() }
         };
         let mut blocks: Vec<_> = function.blocks.iter().zip(timings(function, hardware)).map(outline).collect();
@@ -46,7 +47,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn control_part(instruction: &Instruction) -> [Option<Instruction>; 2] {
+fn control_part(instruction: &Instruction, header: Option<ObjectId>) -> [Option<Instruction>; 2] {
     let without_data = |operands: usize| {
         let mut bare = *instruction;
         bare.operands[operands..].fill(ZERO);
@@ -56,6 +57,8 @@ fn control_part(instruction: &Instruction) -> [Option<Instruction>; 2] {
         Op::Check { .. } => [None, None],
         // First the access, which always stays, and then the value, which stays if control depends on it.
         Op::Raw(Opcode::Lw) => [Some(Instruction { target: None, ..*instruction }), Some(*instruction)],
+        Op::Raw(Opcode::Sw) if instruction.access.map(|it| it.object) == header => [Some(*instruction), None],
+        Op::Link(Link::Give(_) | Link::Gather(_) | Link::Announce) => [Some(without_data(0)), None],
         Op::Raw(Opcode::Sw) => [Some(without_data(1)), None],
         Op::Raw(Opcode::Service(_)) => [Some(without_data(0)), None],
         _ => [Some(*instruction), None],

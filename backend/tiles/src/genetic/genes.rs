@@ -8,6 +8,7 @@ use scode::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::Placement;
+use crate::chain::Division;
 use crate::mcode::LoopKey;
 use crate::placement::{self, Policy};
 use crate::plan::{Distribution, Migration, Plan, Spread, UNROLLED_SIZES};
@@ -32,6 +33,12 @@ pub struct Genes {
     /// For each object: whether every tile keeps all of it, if it is mirrored.
     #[serde(default)]
     replicated: Vec<bool>,
+    /// Every tile runs the whole program, and only `chained` and the unrolling apply.
+    #[serde(default)]
+    is_chain: bool,
+    /// For each nest that a chain can divide: which way it does, counted from 1, or else 0.
+    #[serde(default)]
+    chained: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -52,15 +59,17 @@ pub struct Choices {
     pub grid: Grid,
     /// Each nest that can be spread, with the nests around it and the loops that can be divided.
     pub nests: Vec<Nest>,
+    /// The same for a chain.
+    pub chained: Vec<Nest<Division>>,
     pub objects: usize,
     /// The way that is forced on every nest.
     pub migration: Option<Migration>,
 }
 
-pub struct Nest {
+pub struct Nest<Way = LoopKey> {
     pub key: LoopKey,
     pub outer: Vec<LoopKey>,
-    pub dividable: Vec<LoopKey>,
+    pub dividable: Vec<Way>,
 }
 
 impl Genes {
@@ -77,7 +86,11 @@ impl Genes {
             Some(&Spread { migration, distribution, tiles, .. }) => Way { migration, distribution, tiles },
             None => Way::plain(unspread, choices.grid),
         };
+        let division =
+            |nest: &Nest<Division>| nest.dividable.iter().position(|it| Some(it) == plan.chained.get(&nest.key));
         Genes {
+            is_chain: !plan.chained.is_empty(),
+            chained: choices.chained.iter().map(|nest| division(nest).map_or(0, |position| position + 1)).collect(),
             team: [choices.grid.column(last) + 1, choices.grid.row(last) + 1],
             unrolled_size: plan.unrolled_size,
             nests: choices.nests.iter().map(|nest| divided(nest).map_or(0, |position| position + 1)).collect(),
@@ -91,6 +104,11 @@ impl Genes {
     pub fn plan(&self, choices: &Choices) -> Plan {
         let team = TileSet::corner(choices.grid, self.team[0].max(1), self.team[1].max(1));
         let mut plan = Plan { team, unrolled_size: self.unrolled_size.min(UNROLLED_SIZES[0]), ..Plan::serial() };
+        for (nest, way) in choices.chained.iter().zip(&self.chained).filter(|_| self.is_chain) {
+            let divided = way.checked_sub(1).and_then(|position| nest.dividable.get(position));
+            let is_inside_another = nest.outer.iter().any(|outer| plan.chained.contains_key(outer));
+            plan.chained.extend(divided.filter(|_| !is_inside_another).map(|&division| (nest.key, division)));
+        }
         plan.replicated.extend((0..).zip(&self.replicated).filter(|gene| *gene.1).map(|gene| ObjectId(gene.0)));
         for (position, (nest, way)) in
             choices.nests.iter().zip(&self.nests).enumerate().filter(|_| choices.grid.tile_count() > 1)
@@ -125,6 +143,8 @@ impl Genes {
             deals_evenly: either(self.deals_evenly, other.deals_evenly, random),
             homes: mixed(&self.homes, &other.homes, random),
             ways: mixed(&self.ways, &other.ways, random),
+            is_chain: either(self.is_chain, other.is_chain, random),
+            chained: mixed(&self.chained, &other.chained, random),
             replicated: mixed(&self.replicated, &other.replicated, random),
         }
     }
@@ -135,6 +155,11 @@ impl Genes {
         let spread = Vec::from_iter((0..self.nests.len()).filter(|&nest| self.nests[nest] > 0));
         let way = spread.choose(random).map(|&nest| &mut self.ways[nest]);
         match random.random_range(0..16) {
+            7 if self.is_chain => self.is_chain = false,
+            0..=5 | 8.. if self.is_chain && !self.chained.is_empty() => {
+                let nest = random.random_range(0..self.chained.len());
+                self.chained[nest] = random.random_range(0..=choices.chained[nest].dividable.len());
+            }
             8..=11 if let Some(way) = way => way.distribution = Distribution::random(random),
             12 | 13 if let Some(way) = way => {
                 way.tiles = choices.grid.tile_count() >> random.random_range(0..=choices.grid.tile_count().ilog2())

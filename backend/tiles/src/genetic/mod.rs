@@ -15,6 +15,7 @@ use raw::{Hardware, Report, RunOptions};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::mcode::LoopKey;
 use crate::{Compiled, Error, Job, Migration, Options, Placement, plan};
 
 /// Candidates that are built and measured together, between looks at the budget.
@@ -70,7 +71,18 @@ pub type Progress<'a> = &'a mut dyn FnMut(f64, u64, &[Report]) -> bool;
 pub fn compile_with(source: &scode::Program, hardware: &Hardware, genes: &Genes) -> Result<Compiled, Error> {
     let options = Options::default();
     let job = Job::new(source, hardware, &options, &|| Ok(()))?;
-    job.finish(job.build_with(&genes.plan(&plan::choices(&job)), &mut *genes.policy())?)
+    job.finish(job.build_with(&genes.plan(&all_choices(&job)), &mut *genes.policy())?)
+}
+
+fn all_choices(job: &Job) -> Choices {
+    let nest = |own: crate::chain::Nest| Nest {
+        key: LoopKey::of(own.stmt),
+        outer: own.outer.into_iter().map(LoopKey::of).collect(),
+        dividable: own.ways.iter().map(|way| way.division).collect(),
+    };
+    let chained =
+        if job.hardware.grid.tile_count() > 1 { crate::chain::nests(job.source, job.hardware) } else { Vec::new() };
+    Choices { chained: chained.into_iter().map(nest).collect(), ..plan::choices(job) }
 }
 
 /// The cycles of a simulated run with `genes`, if it comes to its end.
@@ -87,7 +99,7 @@ pub fn search(
     let start = |placement: Placement| -> Result<(Choices, Genes), Error> {
         let options = Options { placement, seed: 0, migration: settings.migration };
         let job = Job::new(source, hardware, &options, &|| Ok(()))?;
-        let choices = plan::choices(&job);
+        let choices = all_choices(&job);
         let genes = Genes::of(&plan::choose(&job)?.plan, placement == Placement::Even, &choices);
         Ok((choices, genes))
     };

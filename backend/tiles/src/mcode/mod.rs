@@ -4,10 +4,12 @@
 //! it is in, so a tile passes over a loop or a branch in which it has no part. A virtual register is a
 //! [`Var`], and each tile has its own register of that name. The operand `0` is the register `$0`.
 
+mod link;
 mod message;
 mod text;
 mod verify;
 
+pub use link::{Link, Neighbour, gathering, rank_of, tile_of};
 pub use message::{Exchange, LONGEST_RUN, Message, Runs, route_tree};
 pub use verify::verify;
 
@@ -36,6 +38,17 @@ pub struct Program {
     /// By object: the tile that serial code accesses it on, and its copies if it is mirrored.
     pub homes: Vec<TileId>,
     pub copies: Vec<Option<crate::distribute::Copies>>,
+    pub chain: Option<Chain>,
+}
+
+/// For a program that every tile runs whole.
+#[derive(Debug)]
+pub struct Chain {
+    /// The object of the headers that say who holds a block's words.
+    pub header: ObjectId,
+    /// By object: each tile has its own copy of its tables; and those have headers.
+    pub is_own: Vec<bool>,
+    pub is_distributed: Vec<bool>,
 }
 
 #[derive(Debug, Default)]
@@ -54,6 +67,8 @@ pub struct Function {
     /// The words at the top of the frame, in which arguments come and results go.
     pub passed_words: usize,
     pub recursive: bool,
+    /// It is one of those with which a chain keeps track of its blocks.
+    pub is_routine: bool,
     /// By tile; filled by the scheduler.
     pub tiles: Vec<TileFunction>,
 }
@@ -137,6 +152,8 @@ pub struct Cycle {
 /// A spread region: blocks that every tile runs for its own share, with no routes between them.
 #[derive(Debug)]
 pub struct Region {
+    /// In a chain: the nest of the source that it divides.
+    pub nest: Option<LoopKey>,
     pub first: BlockId,
     pub end: BlockId,
     pub inputs: Vec<Var>,
@@ -189,6 +206,7 @@ pub enum Op {
     /// Sends a count of words, or one for `$0`, from an address in that tile's copy to every other copy. Each tile gives
     /// the address in its own, and `immediate` is the stride.
     Broadcast(TileId),
+    Link(Link),
     /// Sends the switch to this block's routes.
     StartRoutes,
 }
@@ -223,7 +241,7 @@ pub struct Access {
     pub stride: i64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct TileFunction {
     /// Empty if the tile does not follow calls of the function.
     pub blocks: Vec<TileBlock>,
@@ -231,7 +249,7 @@ pub struct TileFunction {
     pub spill_words: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TileBlock {
     pub id: BlockId,
     pub instructions: Vec<Instruction>,
@@ -260,7 +278,12 @@ impl Op {
     }
 
     pub fn takes_flush_register(self) -> bool {
-        matches!(self, Op::FlushRange | Op::Exchange(_) | Op::Broadcast(_))
+        self == Op::FlushRange || self.moves_words()
+    }
+
+    /// Whether it may call the routines that send and receive.
+    pub fn moves_words(self) -> bool {
+        matches!(self, Op::Exchange(_) | Op::Broadcast(_) | Op::Link(Link::Send(_) | Link::Receive(_) | Link::Relay(_)))
     }
 }
 
@@ -305,7 +328,8 @@ impl Instruction {
 
     /// Whether it can go if nothing reads its target.
     pub fn is_pure(&self) -> bool {
-        let acts = matches!(self.op, Op::Raw(Opcode::Service(_) | Opcode::Allocate));
+        let acts = matches!(self.op, Op::Raw(Opcode::Service(_) | Opcode::Allocate))
+            || matches!(self.op, Op::Link(link) if link != Link::Rank);
         self.target.is_some() && !acts && !self.sends && self.receives.is_none()
     }
 
@@ -322,7 +346,9 @@ impl Instruction {
                 raw::isa::constant_steps(hardware.word.encode_float(value)).len() as u32
             }
             (Op::FlushRange, _) => 3,
-            (Op::Unspecified, _) => 0,
+            (Op::Unspecified | Op::Link(Link::Meet), _) => 0,
+            (Op::Link(Link::Give(_) | Link::Take(_) | Link::Announce), _) => 2,
+            (Op::Link(Link::Gather(_)), _) => 3,
             _ => 1,
         }
     }
@@ -332,6 +358,23 @@ impl Instruction {
             Op::Raw(opcode) => opcode.latency(hardware),
             Op::Get(_) => Opcode::Lw.latency(hardware),
             _ => self.issue_cycles(hardware),
+        }
+    }
+}
+
+impl Program {
+    /// Gives `tiles` the code that tile 0 has to itself.
+    pub fn copy_to(&mut self, tiles: TileSet) {
+        self.used = tiles;
+        for function in &mut self.functions {
+            function.tiles = vec![function.tiles.first().cloned().unwrap_or_default(); tiles.len()];
+            for block in &mut function.blocks {
+                block.team = tiles;
+                block.instructions.iter_mut().for_each(|instruction| instruction.place = Place::Own(tiles));
+                if let Exit::Branch { followers, .. } = &mut block.exit {
+                    *followers = tiles;
+                }
+            }
         }
     }
 }

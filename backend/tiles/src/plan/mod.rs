@@ -3,6 +3,7 @@
 //! The first plan uses tile 0 alone. Its estimate says where the time goes, and so which nests may be
 //! worth spreading. Another plan replaces it only by a clear margin, so that more tiles are not slower than one.
 
+mod chained;
 mod nests;
 mod obstacles;
 mod refine;
@@ -11,7 +12,7 @@ mod together;
 use std::collections::BTreeSet;
 
 pub use nests::choices;
-pub use obstacles::{Obstacle, obstacles};
+pub use obstacles::{Obstacle, divided_origins, obstacles};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use raw::TileId;
@@ -20,6 +21,7 @@ use rustc_hash::FxHashMap;
 use scode::ObjectId;
 use serde::{Deserialize, Serialize};
 
+use crate::chain::Division;
 use crate::mcode::{Instruction, LoopKey, Op, Place};
 use crate::tile_set::TileSet;
 use crate::{Candidate, Error, Job, Placement, distribute, placement, select};
@@ -28,6 +30,8 @@ use crate::{Candidate, Error, Job, Placement, distribute, placement, select};
 pub const UNROLLED_SIZES: [usize; 4] = [200, 96, 40, 0];
 /// The part of the best estimate so far that a plan must stay under, since estimates err.
 const SPREAD_MARGIN: f64 = 0.92;
+/// The same for a chain, which takes more memory.
+const CHAIN_MARGIN: f64 = 0.98;
 /// The same for a larger serial team, whose waits for one another are estimated less well.
 const TEAM_MARGIN: f64 = 0.75;
 
@@ -39,6 +43,8 @@ pub struct Plan {
     /// Objects that are kept whole on every tile, if they are mirrored at all.
     pub replicated: BTreeSet<ObjectId>,
     pub unrolled_size: usize,
+    /// If there are any, every tile runs the whole program and these nests are divided. Only the unrolling then applies too.
+    pub chained: FxHashMap<LoopKey, Division>,
 }
 
 /// How one nest is spread. What a nest cannot have is replaced by the nearest that it can.
@@ -93,7 +99,13 @@ impl Distribution {
 
 impl Plan {
     pub fn serial() -> Plan {
-        Plan { team: TileSet::FIRST, spread: FxHashMap::default(), replicated: BTreeSet::new(), unrolled_size: 0 }
+        Plan {
+            team: TileSet::FIRST,
+            spread: FxHashMap::default(),
+            replicated: BTreeSet::new(),
+            unrolled_size: 0,
+            chained: FxHashMap::default(),
+        }
     }
 }
 
@@ -105,10 +117,17 @@ pub fn choose(job: &Job) -> Result<Candidate, Error> {
         return job.build(&random(job));
     }
     let serial = job.build(&alone)?;
-    let mut best = match refine::best_spreading(job, &serial)?.map(|sketch| job.completed(sketch)).transpose()? {
-        Some(spread) if is_clearly_faster(&spread, &serial, SPREAD_MARGIN) => spread,
-        _ => serial,
-    };
+    let spread = refine::best_spreading(job, &serial)?.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN));
+    let is_open = job.options.migration.is_none() && job.options.placement == Placement::Heuristic;
+    let chained = if is_open { chained::best(job, &serial)? } else { None };
+    let chained = chained.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN) && fits(&it.mcode));
+    let best = widened(job, job.completed(spread.unwrap_or(serial))?)?;
+    Ok(chained.filter(|chained| is_clearly_faster(chained, &best, CHAIN_MARGIN)).unwrap_or(best))
+}
+
+/// The same plan with the serial team that suits it.
+fn widened(job: &Job, mut best: Candidate) -> Result<Candidate, Error> {
+    let grid = job.hardware.grid;
     let plan = best.plan.clone();
     if job.options.placement == Placement::Even {
         return job.build(&Plan { team: TileSet::all(grid), ..plan });
@@ -162,6 +181,10 @@ fn random(job: &Job) -> Plan {
     let (grid, mut random) = (job.hardware.grid, ChaCha8Rng::seed_from_u64(job.options.seed));
     let team = TileSet::corner(grid, random.random_range(1..=grid.width()), random.random_range(1..=grid.height()));
     let mut plan = Plan { team, ..Plan::serial() };
+    if job.options.migration.is_none() && job.options.seed % 5 >= 3 {
+        let chained = chained::random(job, &mut random);
+        return Plan { chained, ..fitted(job, Plan::serial()) };
+    }
     // Nests are mixed freely in some programs, but mirrors are put to the test only where most nests use them.
     let mirrored_share = [0.0, 0.5, 0.9, 1.0][random.random_range(0..4)];
     for nest in choices(job).nests {

@@ -28,7 +28,13 @@ pub fn choices(job: &Job) -> Choices {
             pending.extend(stmt.blocks().flatten().map(|inner| (inner, outer.clone())));
         }
     });
-    Choices { grid: job.hardware.grid, nests, objects: job.source.objects.len(), migration: job.options.migration }
+    Choices {
+        grid: job.hardware.grid,
+        nests,
+        chained: Vec::new(),
+        objects: job.source.objects.len(),
+        migration: job.options.migration,
+    }
 }
 
 /// The nests, none inside another and none of `barred`, that may gain most by `migration`. `profile` is of one tile.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scode::{Origin, Service, Stmt, StmtKind};
 use serde::Serialize;
 
@@ -46,11 +46,12 @@ pub fn obstacles(job: &Job, plan: &Plan) -> FxHashMap<Origin, Obstacle> {
     let mut found = FxHashMap::default();
     let mut pending: Vec<&Stmt> = job.source.functions.iter().flat_map(|function| &function.body).collect();
     while let Some(stmt) = pending.pop() {
-        if plan.spread.contains_key(&LoopKey::of(stmt)) {
+        if plan.spread.contains_key(&LoopKey::of(stmt)) || plan.chained.contains_key(&LoopKey::of(stmt)) {
             continue;
         }
         let obstacle = match &stmt.kind {
             StmtKind::Loop(_) => Some(Obstacle::NoCount),
+            StmtKind::For(counted) if counted.notes.tasks.is_some() => Some(Obstacle::TooLittleWork),
             StmtKind::For(counted) if counted.parallel.is_none() => Some(in_serial_loop(&counted.body)),
             StmtKind::For(_) if spreadable.contains(&LoopKey::of(stmt)) => Some(Obstacle::TooLittleWork),
             StmtKind::For(_) => Some(Obstacle::IrregularStores),
@@ -60,6 +61,21 @@ pub fn obstacles(job: &Job, plan: &Plan) -> FxHashMap<Origin, Obstacle> {
         pending.extend(stmt.blocks().flatten());
     }
     found
+}
+
+/// Of the statements in and around the nests that a chain divides.
+pub fn divided_origins(source: &scode::Program, plan: &Plan) -> FxHashSet<Origin> {
+    let mut origins = FxHashSet::default();
+    for function in source.functions.iter().filter(|_| !plan.chained.is_empty()) {
+        scode::walk(&function.body, &mut |stmt| {
+            let is_divided = plan.chained.contains_key(&LoopKey::of(stmt));
+            scode::walk(std::slice::from_ref(stmt), &mut |inner| {
+                origins.extend(is_divided.then_some(inner.origin));
+                origins.extend(plan.chained.contains_key(&LoopKey::of(inner)).then_some(stmt.origin));
+            });
+        });
+    }
+    origins
 }
 
 fn in_serial_loop(body: &[Stmt]) -> Obstacle {

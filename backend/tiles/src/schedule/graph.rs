@@ -6,7 +6,7 @@
 use raw::Hardware;
 use raw::isa::Opcode;
 
-use crate::mcode::{Instruction, Op};
+use crate::mcode::{Instruction, Link, Op};
 
 pub const WINDOW: usize = 40;
 
@@ -77,6 +77,9 @@ impl Effect {
             Op::Raw(Opcode::Move) if instruction.target.is_none() => Effect::Ordered,
             Op::Raw(Opcode::Free) | Op::Call(_) | Op::StartRoutes => Effect::Fence,
             Op::FlushRange | Op::Sweep | Op::Barrier | Op::Exchange(_) | Op::Broadcast(_) => Effect::Fence,
+            Op::Link(Link::Rank) => Effect::None,
+            Op::Link(Link::Give(_) | Link::Take(_) | Link::Gather(_) | Link::Announce) => Effect::Ordered,
+            Op::Link(_) => Effect::Fence,
             Op::Raw(opcode) => opcode.divider().or(opcode.fetches_from()).map_or(Effect::None, Effect::Divides),
             Op::Branch(_) => Effect::Branch,
             Op::Constant | Op::Unspecified | Op::Fetch(_) => Effect::None,

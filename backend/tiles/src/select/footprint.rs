@@ -31,24 +31,65 @@ pub struct Footprint {
     pub scattered: Vec<ObjectId>,
 }
 
+/// An access in the inner of two loops: its first address, and what an iteration of each loop adds, the outer first.
+pub struct Step {
+    pub object: ObjectId,
+    pub stores: bool,
+    pub start: Operand,
+    pub by: [Operand; 2],
+}
+
 impl Footprint {
+    /// The accesses to `objects`, if all are of that kind.
+    pub fn steps(builder: &mut Builder, nest: &Stmt, objects: &FxHashSet<ObjectId>) -> Option<Vec<Step>> {
+        let (mut prelude, trace) = Prelude::of(builder, nest);
+        let step = |access: &Access| {
+            let address = access.address.as_ref().filter(|address| prelude.is_regular(address))?;
+            let [inner, outer] = Vec::from_iter(trace.counts_around(access.scope))[..] else { return None };
+            let by = [outer, inner].map(|count| prelude.operand(&address.factor(count.counter).0));
+            Some(Step { object: access.object, stores: access.stored.is_some(), start: prelude.first(address), by })
+        };
+        trace.accesses.iter().filter(|access| objects.contains(&access.object)).map(step).collect()
+    }
+
     /// `None` if a store's address follows no rule. Objects marked `constant` are left out.
     pub fn new(builder: &mut Builder, nest: &Stmt, divided: LoopKey, constant: &[bool]) -> Option<Footprint> {
+        let (mut scattered, mut accesses) = (Vec::new(), Vec::new());
+        scode::walk(std::slice::from_ref(nest), &mut |stmt| {
+            accesses.extend(stmt.kind.accessed_object().map(|it| (it, stmt)))
+        });
+        let (streams, positions) =
+            Footprint::streams(builder, nest, Some(divided), &|at| !constant[accesses[at].0.index()])?;
+        for (&(object, stmt), _) in
+            accesses.iter().zip(positions).filter(|(it, at)| at.is_none() && !constant[it.0.index()])
+        {
+            (!matches!(stmt.kind, StmtKind::Store(..))).then(|| scattered.push(object))?;
+        }
+        Some(Footprint { streams, scattered })
+    }
+
+    /// The streams of the `wanted` accesses, which are numbered in the order of the text, and the stream of each access that
+    /// follows a rule. With no divided loop, no stream moves.
+    pub fn streams(
+        builder: &mut Builder,
+        nest: &Stmt,
+        divided: Option<LoopKey>,
+        wanted: &dyn Fn(usize) -> bool,
+    ) -> Option<(Vec<Stream>, Vec<Option<usize>>)> {
         let (mut prelude, trace) = Prelude::of(builder, nest);
-        let (mut groups, mut scattered) = (Vec::<(ObjectId, bool, Polynomial, i64)>::new(), Vec::new());
-        for access in trace.accesses.iter().filter(|access| !constant[access.object.index()]) {
+        let (mut groups, mut positions) =
+            (Vec::<(ObjectId, bool, Polynomial, i64)>::new(), vec![None; trace.accesses.len()]);
+        for (number, access) in trace.accesses.iter().enumerate().filter(|&(number, _)| wanted(number)) {
             let (object, stores) = (access.object, access.stored.is_some());
-            let Some(address) = access.address.as_ref().filter(|address| prelude.is_regular(address)) else {
-                (!stores).then(|| scattered.push(object))?;
-                continue;
-            };
-            let near = groups.iter_mut().find(|(known, known_stores, first, width)| {
+            let Some(address) = access.address.as_ref().filter(|address| prelude.is_regular(address)) else { continue };
+            let near = groups.iter().position(|(known, known_stores, first, width)| {
                 let reach = first.constant - NEAR..=first.constant + width + NEAR;
                 (*known, *known_stores) == (object, stores)
                     && first.has_terms_of(address)
                     && reach.contains(&address.constant)
             });
-            match near {
+            positions[number] = Some(near.unwrap_or(groups.len()));
+            match near.map(|at| &mut groups[at]) {
                 Some((_, _, first, width)) => {
                     let high = (first.constant + *width).max(address.constant);
                     first.constant = first.constant.min(address.constant);
@@ -57,16 +98,19 @@ impl Footprint {
                 None => groups.push((object, stores, address.clone(), 0)),
             }
         }
-        let counter = divided_count(&trace, divided)?.counter;
+        let counter = match divided {
+            Some(divided) => Some(divided_count(&trace, divided)?.counter),
+            None => None,
+        };
         let stream = |(object, stores, address, width): (_, _, Polynomial, i64)| {
-            let (stride, address) = address.factor(counter);
+            let (stride, address) = counter.map_or((0.into(), address.clone()), |counter| address.factor(counter));
             let (stride, start) = (prelude.operand(&stride), prelude.first(&address));
             let [down, up] = [Binary::Min, Binary::Max].map(|side| prelude.travel(&address, side));
             let (low, travel) = (prelude.binary(Binary::Add, start, down), prelude.binary(Binary::Sub, up, down));
             let width = prelude.binary(Binary::Add, travel, width.into());
             Stream { object, stores, stride, low, high: prelude.binary(Binary::Add, low, width), width }
         };
-        Some(Footprint { streams: groups.into_iter().map(stream).collect(), scattered })
+        Some((groups.into_iter().map(stream).collect(), positions))
     }
 
     pub fn is_stored(&self, object: ObjectId) -> bool {
@@ -198,6 +242,10 @@ impl Knowledge for Prelude<'_> {
         }
         let mut is_fixed = true;
         expr.each_operand(&mut |&it| is_fixed &= it.as_var().is_none() || self.is_fixed(&tracer.of(it)));
+        if let (false, true, Expr::Binary(Binary::Mul, left, right)) = (is_fixed, is_integer, expr) {
+            let [left, right] = [left, right].map(|it| tracer.of(it));
+            return self.scaled(tracer, &left, &right).or_else(|| self.scaled(tracer, &right, &left));
+        }
         is_fixed.then_some(())?;
         expr.each_operand_mut(&mut |it| *it = it.as_var().map_or(*it, |_| self.operand(&tracer.of(*it))));
         Some(tracer.of(self.compute(expr)))
@@ -220,6 +268,19 @@ impl<'a> Prelude<'a> {
             }
         }
         (prelude, trace)
+    }
+
+    /// A product too long for the tracer, made short by computing what multiplies each counter.
+    fn scaled(&mut self, tracer: &Tracer, form: &Polynomial, by: &Polynomial) -> Option<Polynomial> {
+        let (by, mut rest, mut sum) = (self.fixed(by)?, form.clone(), Polynomial::default());
+        for counter in form.atoms().filter(|atom| matches!(atom, Atom::Counter(_))) {
+            let (multiple, others) = rest.factor(counter);
+            let multiple = self.fixed(&multiple)?;
+            let multiple = tracer.of(self.binary(Binary::Mul, multiple, by));
+            (rest, sum) = (others, sum.plus(&multiple.times(&Polynomial::atom(counter)), 1));
+        }
+        let start = self.fixed(&rest)?;
+        Some(sum.plus(&tracer.of(self.binary(Binary::Mul, start, by)), 1))
     }
 
     fn is_fixed(&self, form: &Polynomial) -> bool {

@@ -163,7 +163,10 @@ impl Selector<'_> {
         let before = self.end_block(Exit::Next);
         self.set_team(followers);
         // A call would save and restore the literals, which costs more than building them.
-        let calls = scode::any(source, &|kind| matches!(kind, StmtKind::Call { .. }));
+        let calls = scode::any(
+            source,
+            &|kind| matches!(kind, StmtKind::Call { function, .. } if !self.context.mirrors.links.contains_key(function)),
+        );
         let hoisted = std::mem::replace(&mut self.hoisted, (!calls).then(|| (before, Default::default())));
         body(self);
         let continues = self.enclosing.last_mut().map(|own| std::mem::take(&mut own.continues)).unwrap_or_default();

@@ -3,7 +3,7 @@
 
 use raw::TileId;
 use raw::isa::Opcode;
-use scode::{Binary, Block, Builder, Compare, Condition, Expr, For, Induction, Operand, Stmt, StmtKind, Var};
+use scode::{Binary, Builder, Compare, Condition, Expr, For, Induction, Operand, Stmt, StmtKind, Var};
 
 use super::footprint::{Sent, sent_stores};
 use super::{Selector, own_copies};
@@ -42,7 +42,7 @@ impl Selector<'_> {
             self.scratch.function.body.extend_from_slice(before);
             self.cut(last, if is_divided { deeper } else { cuts });
         }
-        let whole = For { body: self.scratch.close(), ..without_body(counted) };
+        let whole = For { body: self.scratch.close(), ..counted.without_body() };
         self.scratch.origin = stmt.origin;
         match cut {
             _ if !is_divided => self.scratch.push(StmtKind::For(whole)),
@@ -209,17 +209,6 @@ impl Selector<'_> {
     pub(super) fn has_exchanges(&self, stmt: &Stmt) -> bool {
         let exchanges = &self.context.mirrors.exchanges;
         [Side::Before, Side::After].iter().any(|&side| exchanges.contains_key(&(LoopKey::of(stmt), side)))
-    }
-}
-
-fn without_body(counted: &For) -> For {
-    let For { trips, inductions, parallel, .. } = counted;
-    For {
-        trips: *trips,
-        inductions: inductions.clone(),
-        body: Block::new(),
-        parallel: parallel.clone(),
-        notes: Default::default(),
     }
 }
 

@@ -15,8 +15,8 @@ mod spread;
 mod survey;
 mod unroll;
 
-pub use footprint::sent_stores;
-pub use spread::{Spreadable, divisible_loops, may_fault, spreadable};
+pub use footprint::{Footprint, Step, sent_stores};
+pub use spread::{Spreadable, divisible_loops, identity, may_fault, spreadable};
 pub use survey::Survey;
 
 use raw::isa::Opcode;
@@ -50,7 +50,7 @@ pub fn select(
     let context = Context { source, hardware, plan, mirrors, survey, homes, keeper, all };
     let functions = (0..source.functions.len() as u32).map(|id| function(&context, FunctionId(id))).collect();
     let (used, copies) = (context.followers(source.entry), mirrors.copies.clone());
-    Program { functions, entry: source.entry, team: plan.team, used, homes: context.homes, copies }
+    Program { functions, entry: source.entry, team: plan.team, used, homes: context.homes, copies, chain: None }
 }
 
 struct Context<'a> {
@@ -74,7 +74,7 @@ impl Context<'_> {
 
 fn function(context: &Context, id: FunctionId) -> Function {
     let source = context.source.function(id);
-    if !context.survey.reached[id.index()] {
+    if !context.survey.reached[id.index()] || context.mirrors.links.contains_key(&id) {
         return Function { name: source.name.clone(), ..Function::default() };
     }
     let mut scratch = Builder::new("", context.source.precision);
@@ -176,6 +176,11 @@ impl Selector<'_> {
             StmtKind::Service { service, argument, result } => {
                 self.emit_at(self.in_order(), Op::Raw(Opcode::Service(*service)), *result, argument.as_slice());
             }
+            StmtKind::Call { function, arguments, results }
+                if let Some(&link) = self.context.mirrors.links.get(function) =>
+            {
+                self.link(link, arguments, results.first().copied())
+            }
             StmtKind::Call { function, arguments, results } => self.call(*function, arguments, results),
             StmtKind::If { condition, then, otherwise } => self.conditional(stmt, *condition, then, otherwise),
             StmtKind::For(_) | StmtKind::Loop(_) => self.any_loop(stmt),
@@ -197,6 +202,27 @@ impl Selector<'_> {
         self.emit_at(Place::Own(self.context.followers(callee)), Op::Call(callee), None, &[]);
         self.end_block(Exit::Next);
         self.get_all(results, Slot::Outgoing);
+    }
+
+    fn link(&mut self, link: Link, operands: &[Operand], target: Option<Var>) {
+        match link {
+            Link::Enter(nest) => {
+                let first = self.end_block(Exit::Next) + 1;
+                self.function.regions.push(Region {
+                    nest,
+                    first,
+                    end: first,
+                    inputs: Vec::new(),
+                    reductions: Vec::new(),
+                });
+            }
+            Link::Leave => {
+                let end = self.end_block(Exit::Next) + 1;
+                self.function.regions.last_mut().into_iter().for_each(|region| region.end = end);
+            }
+            Link::Barrier => _ = self.emit_at(self.in_order(), Op::Barrier, None, &[]),
+            _ => _ = self.emit_at(self.in_order(), Op::Link(link), target, operands),
+        }
     }
 
     fn put_all(&mut self, values: &[Operand], slot: fn(usize) -> Slot) {

@@ -106,7 +106,7 @@ impl Selector<'_> {
         });
         let end = self.end_block(Exit::Next) + 1;
         let folded = reductions.iter().map(|reduction| reduction.var).collect();
-        self.function.regions.push(Region { first, end, inputs, reductions: folded });
+        self.function.regions.push(Region { nest: None, first, end, inputs, reductions: folded });
         // Where every tile has run the whole nest, tile 0 has the result already.
         let parts = if cuts.is_some_and(Vec::is_empty) { 1 } else { tiles };
         reductions.iter().for_each(|&reduction| self.combine(reduction, parts));
@@ -335,7 +335,7 @@ fn divide(
     (first, builder.binary(Sub, end, first))
 }
 
-fn identity(operator: Binary, ty: Type, hardware: &Hardware) -> Operand {
+pub fn identity(operator: Binary, ty: Type, hardware: &Hardware) -> Operand {
     let greatest = i64::MAX >> (64 - hardware.word.bits());
     match (operator.unchecked(), ty) {
         (Binary::Min | Binary::Max, Type::Float) => Operand::Float(f64::NAN),

@@ -3,9 +3,10 @@
 
 mod jam;
 mod lanes;
-mod tasks;
 
-use super::{Context, Pass, drop_dead, fuse, invariants, merge_objects, objects, promote, tidy, unroll};
+use super::{
+    Context, Pass, drop_dead, fuse, invariants, merge_objects, objects, parallel, promote, tasks, tidy, unroll,
+};
 use crate::model::*;
 use crate::visit::walk_mut;
 
@@ -21,7 +22,8 @@ pub(super) const PASSES: &[(&str, Pass)] = &[
     ("unread", Pass::Program(objects::drop_unread_stores)),
     ("promote", Pass::Function(promote::accumulators)),
     ("tidy", Pass::Function(tidy)),
-    ("parallel", Pass::Program(tasks::mark)),
+    ("own", Pass::Program(tasks::note_own_objects)),
+    ("parallel", Pass::Program(parallel::mark)),
     ("fuse", Pass::Function(fuse::reductions)),
     ("objects", Pass::Program(merge_objects)),
     ("lanes", Pass::Program(lanes::move_inwards)),

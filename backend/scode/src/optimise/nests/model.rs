@@ -8,7 +8,6 @@ use super::parts::{Parts, is_plain_loop, reads};
 use crate::budgets::DEEPEST_NEST;
 use crate::model::*;
 use crate::optimise::dependence::{Symbol, Translator};
-use crate::optimise::parallel::folding;
 use crate::optimise::usage::named_objects;
 use crate::trace::{Atom, Polynomial, Tracer};
 use crate::visit::{any, walk, written_in};
@@ -149,7 +148,8 @@ impl Builder<'_> {
         };
         let (mut read, mut effect) = (reads(stmt), Effect::Write);
         // Without a directive that asks for it, sums keep their order.
-        if let (StmtKind::Assign(target, _), Some(operator), false) = (&stmt.kind, folding(stmt), self.steps.is_empty())
+        if let (StmtKind::Assign(target, _), Some(operator), false) =
+            (&stmt.kind, stmt.folding(), self.steps.is_empty())
         {
             read.iter().position(|var| var == target).map(|position| read.remove(position));
             effect = Effect::Fold(char::from(operator.unchecked() as u8));

@@ -8,7 +8,7 @@ use crate::mcode::*;
 use crate::tile_set::TileSet;
 
 /// The instructions of the routine for a count that is known only at run time, besides the words.
-const COUNTED_CALL: f64 = 15.0;
+pub const COUNTED_CALL: f64 = 15.0;
 
 impl Walker<'_> {
     pub(super) fn exchange(&mut self, frame: &Frame, at: BlockId, exchange: &Exchange, base: Value) {
@@ -52,7 +52,10 @@ impl Walker<'_> {
         let clock = |walker: &Self, tile: TileId| walker.totals[tile.index()].total();
         let start = on_the_way.iter().map(|tile| clock(self, tile).max(switches[tile.index()])).fold(0.0, f64::max);
         let ends = message.to.with(TileSet::of(message.from));
-        let misses: Vec<_> = ends.iter().map(|tile| (tile, self.message_misses(tile, message, copies))).collect();
+        let misses: Vec<_> = ends
+            .iter()
+            .map(|tile| (tile, self.message_misses(tile, &message.runs, tile != message.from, copies)))
+            .collect();
         let slowest = |is_sender: bool| {
             misses
                 .iter()
@@ -90,14 +93,20 @@ impl Walker<'_> {
     }
 
     /// The cycles that `tile` loses to misses in its own copy.
-    fn message_misses(&mut self, tile: TileId, message: &Message, copies: Option<(i64, i64)>) -> f64 {
+    pub(super) fn message_misses(
+        &mut self,
+        tile: TileId,
+        runs: &[Runs],
+        stores: bool,
+        copies: Option<(i64, i64)>,
+    ) -> f64 {
         let Some((base, stride)) = copies else { return 0.0 };
         let (word, line) = (i64::from(self.hardware.word.bytes()), i64::from(self.hardware.cache.line_bytes));
         let (base, mut misses) = (base + stride * tile.index() as i64, 0);
-        for runs in &message.runs {
+        for runs in runs {
             for first in (0..runs.count).map(|run| base + (runs.start + run * runs.step) * word) {
                 for number in first.div_euclid(line)..=(first + (runs.length - 1) * word).div_euclid(line) {
-                    misses += u32::from(self.memory.misses(tile, number * line, tile != message.from));
+                    misses += u32::from(self.memory.misses(tile, number * line, stores));
                     self.steps += 1;
                 }
             }

@@ -1,13 +1,14 @@
 //! Steps through the outlines of a program, adding up costs.
 
 mod control;
+mod links;
 mod messages;
 mod step;
 
 use control::Running;
 use raw::{Hardware, TileId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use scode::{FunctionId, Operand, Origin};
+use scode::{FunctionId, ObjectId, Operand, Origin};
 
 use super::Guess;
 use super::memory::Memory;
@@ -48,14 +49,31 @@ pub struct Walker<'a> {
     pub accounts: Vec<Account>,
     pub guesses: FxHashSet<(Origin, Guess)>,
     pub resizes: f64,
+    /// In a chain: by how much each divided nest puts off the slowest tile.
+    pub divided: FxHashMap<LoopKey, f64>,
+    /// Those that turn out not to be divisible after all, at least once.
+    pub undivided: FxHashSet<LoopKey>,
     /// The totals where the measured part of the run ends, if that is before its end.
     pub counted: Option<Vec<Cost>>,
     /// How many executions the present one stands for.
     weight: f64,
     steps: u64,
     depth: usize,
-    /// In a spread region: the tile whose share this is, and its clock at each barrier so far.
-    share: Option<(TileId, Vec<f64>)>,
+    share: Option<Share>,
+    /// In a chain: the object of the headers, and their words by tile and address.
+    header: Option<ObjectId>,
+    headers: FxHashMap<(TileId, i64), Value>,
+}
+
+/// One tile's walk through a spread region.
+struct Share {
+    tile: TileId,
+    nest: Option<LoopKey>,
+    /// Its clock at each barrier so far.
+    clocks: Vec<f64>,
+    /// How long after the last of those its first word arrives from the previous tile, and leaves for the next.
+    first_arrival: Option<f64>,
+    first_given: Option<f64>,
 }
 
 struct Frame<'a> {
@@ -74,6 +92,7 @@ impl<'a> Walker<'a> {
         hardware: &'a Hardware,
         layout: &crate::emit::Layout,
         used: TileSet,
+        header: Option<ObjectId>,
     ) -> Self {
         let start = u64::from(hardware.cache.line_bytes);
         let tables: Vec<_> = layout.tables.iter().map(|offset| (start + offset) as i64).collect();
@@ -97,11 +116,15 @@ impl<'a> Walker<'a> {
             accounts: outlines.iter().map(account).collect(),
             guesses: FxHashSet::default(),
             resizes: 0.0,
+            divided: FxHashMap::default(),
+            undivided: FxHashSet::default(),
             counted: None,
             weight: 1.0,
             steps: 0,
             depth: 0,
             share: None,
+            header,
+            headers: FxHashMap::default(),
         };
         for (table, address) in source.tables.iter().zip(walker.tables.clone()) {
             if let (1, &[value]) = (table.words, &table.values[..]) {
@@ -109,6 +132,10 @@ impl<'a> Walker<'a> {
             }
         }
         walker
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        self.memory.heap_end as u64
     }
 
     /// Gives the passed words as the function leaves them.
@@ -166,21 +193,28 @@ impl<'a> Walker<'a> {
     /// Each tile runs its share in turn, and the waits at the barriers are worked out afterwards.
     fn region(&mut self, frame: &mut Frame<'a>, region: &Region) {
         let inputs: Vec<_> = region.inputs.iter().map(|input| frame.values[input.index()]).collect();
-        let mut clocks = Vec::new();
-        for tile in self.hardware.grid.tiles() {
+        let (grid, mut clocks, mut first_arrival) = (self.hardware.grid, Vec::new(), None);
+        let tiles = (0..grid.tile_count()).map(|rank| tile_of(rank, grid));
+        let latest = |totals: &[Cost]| totals.iter().map(Cost::total).fold(0.0, f64::max);
+        let start = latest(&self.totals);
+        for tile in tiles.clone() {
             region.inputs.iter().zip(&inputs).for_each(|(input, &value)| frame.values[input.index()] = value);
             region.reductions.iter().for_each(|reduction| frame.values[reduction.index()] = None);
-            self.share = Some((tile, Vec::new()));
+            self.share = Some(Share { tile, nest: region.nest, clocks: Vec::new(), first_arrival, first_given: None });
             self.run(frame, region.first, region.end);
-            clocks.extend(self.share.take().map(|(_, clocks)| clocks));
+            first_arrival = self.share.as_ref().and_then(|share| share.first_given);
+            clocks.extend(self.share.take().map(|share| share.clocks));
         }
         let mut waits = vec![0.0; clocks.len()];
         for barrier in 0..clocks.iter().map(Vec::len).min().unwrap_or(0) {
             let last = clocks.iter().zip(&waits).map(|(own, wait)| own[barrier] + wait).fold(0.0, f64::max);
             waits.iter_mut().zip(&clocks).for_each(|(wait, own)| *wait = last - own[barrier]);
         }
-        for (tile, receive) in self.hardware.grid.tiles().zip(waits) {
+        for (tile, receive) in tiles.zip(waits) {
             self.charge(frame, region.first, tile, Cost { receive, ..Cost::default() });
+        }
+        if let Some(nest) = region.nest {
+            *self.divided.entry(nest).or_default() += latest(&self.totals) - start;
         }
     }
 
@@ -216,13 +250,13 @@ impl<'a> Walker<'a> {
     }
 
     fn present_tile(&self) -> TileId {
-        self.share.as_ref().map_or(TileId::FIRST, |&(tile, _)| tile)
+        self.share.as_ref().map_or(TileId::FIRST, |share| share.tile)
     }
 
     /// Those of `tiles` that are being walked.
     fn among(&self, tiles: TileSet) -> TileSet {
         match self.share {
-            Some((tile, _)) if tiles.contains(tile) => TileSet::of(tile),
+            Some(Share { tile, .. }) if tiles.contains(tile) => TileSet::of(tile),
             Some(_) => TileSet::default(),
             None => tiles,
         }

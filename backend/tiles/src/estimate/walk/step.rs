@@ -10,6 +10,8 @@ use crate::budgets::{DEEPEST_CALL_ESTIMATED, DEEPEST_GUESS, MOST_INSTRUCTIONS_WA
 use crate::mcode::*;
 use crate::tile_set::TileSet;
 
+const UNFOLLOWED_ROUTINE: f64 = 200.0;
+
 impl<'a> Walker<'a> {
     pub(super) fn step(&mut self, frame: &mut Frame<'a>, at: BlockId, instruction: &Instruction) {
         let tiles = match instruction.place {
@@ -24,8 +26,17 @@ impl<'a> Walker<'a> {
             (self.read(&frame.values, instruction.operands[0]), self.read(&frame.values, instruction.operands[1]));
         let (word, tile) = (self.hardware.word, tiles.lowest());
         let address = s.map(|base| base.wrapping_add(instruction.immediate));
+        let in_header =
+            address.filter(|_| self.header.is_some() && instruction.access.map(|it| it.object) == self.header);
+        if let Some(address) = in_header.filter(|_| instruction.is(Opcode::Sw)) {
+            self.headers.insert((tile, address), t);
+        }
         let value = match instruction.op {
             Op::Constant => s,
+            Op::Raw(Opcode::Lw) if let Some((address, _)) = in_header.zip(instruction.target) => {
+                self.headers.get(&(tile, address)).copied().flatten()
+            }
+            Op::Link(link) => self.link(frame, at, link, [s, t]),
             Op::Raw(Opcode::Lw) if instruction.target.is_some() => {
                 address.and_then(|at| self.samples.get(&at).copied())
             }
@@ -96,6 +107,11 @@ impl<'a> Walker<'a> {
 
     fn follow_call(&mut self, frame: &mut Frame, at: BlockId, callee: FunctionId, origin: Origin) {
         let (arguments, activations) = (std::mem::take(&mut frame.outgoing), self.accounts[callee.index()].activations);
+        // What a chain's routine is asked for may depend on data. It then most often has little to move.
+        if self.outlines[callee.index()].function.is_routine && arguments.contains(&None) {
+            let cost = Cost { busy: UNFOLLOWED_ROUTINE, ..Cost::default() } * self.weight;
+            return self.charge(frame, at, self.present_tile(), cost);
+        }
         let is_too_deep = self.depth >= DEEPEST_CALL_ESTIMATED || frame.has_guessed && activations >= DEEPEST_GUESS;
         if is_too_deep
             || self.steps > if activations > 0 { MOST_INSTRUCTIONS_WALKED } else { 4 * MOST_INSTRUCTIONS_WALKED }
@@ -111,8 +127,8 @@ impl<'a> Walker<'a> {
     }
 
     fn barrier(&mut self, frame: &Frame, at: BlockId, tiles: TileSet) {
-        match &mut self.share {
-            Some((tile, clocks)) => clocks.push(self.totals[tile.index()].total()),
+        match self.share {
+            Some(_) => self.meet(),
             None => self.wait_for(frame, at, tiles, tiles),
         }
         let (grid, mispredict) = (self.hardware.grid, self.hardware.latencies.mispredict.into());

@@ -1,4 +1,4 @@
-//! Marks the parallel loops for threads, whose iterations may also make temporary arrays and call functions.
+//! Finds the loops whose iterations could run apart though they make temporary arrays and call functions.
 //!
 //! An object that only a loop's body mentions has its blocks made and freed within one iteration: a block that outlived
 //! one would need a pointer that is carried, which keeps the loop serial.
@@ -7,23 +7,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::*;
 use crate::optimise::usage::named_objects;
-use crate::optimise::{parallel, with_stack};
-use crate::visit::{any, walk};
+use crate::optimise::with_stack;
+use crate::visit::{any, walk, walk_mut};
 
-pub(super) fn mark(program: &mut Program) {
+pub(super) fn note_own_objects(program: &mut Program) {
     let effectful = effectful_functions(program);
     for function in &mut program.functions {
         let mut everywhere = mentions(&function.body);
         program.tables.iter().for_each(|table| *everywhere.entry(table.object).or_default() += 1);
-        parallel::mark_where(function, program.precision, &|counted| {
-            if counted.may_reorder() {
-                return Some(Vec::new());
-            } else if !counted.runs_to_its_end() || has_effect(&counted.body, false, &effectful) {
-                return None;
+        walk_mut(&mut function.body, &mut |stmt| {
+            let StmtKind::For(counted) = &mut stmt.kind else { return };
+            if !counted.may_reorder() && counted.runs_to_its_end() && !has_effect(&counted.body, false, &effectful) {
+                let inside = mentions(&counted.body);
+                let own: Vec<ObjectId> = inside.keys().copied().filter(|it| inside[it] == everywhere[it]).collect();
+                counted.notes.own = (!hides_a_dependence(&counted.body, &own)).then_some(own);
             }
-            let inside = mentions(&counted.body);
-            let own: Vec<ObjectId> = inside.keys().copied().filter(|it| inside[it] == everywhere[it]).collect();
-            (!hides_a_dependence(&counted.body, &own)).then_some(own)
         });
     }
 }
@@ -35,7 +33,9 @@ fn has_effect(block: &[Stmt], will_raise: bool, effectful: &FxHashSet<FunctionId
         will_raise || block.iter().any(|it| matches!(it.kind, StmtKind::Service { service: Service::Raise, .. }));
     block.iter().any(|stmt| match &stmt.kind {
         StmtKind::Service { service, .. } if service.pushes_value() => !will_raise,
-        StmtKind::Service { service, .. } => !matches!(service, Service::Raise | Service::Retain),
+        StmtKind::Service { service, .. } => {
+            !matches!(service, Service::Raise | Service::Retain | Service::CountResize)
+        }
         StmtKind::Call { function, .. } => effectful.contains(function),
         _ => stmt.blocks().any(|inner| with_stack(|| has_effect(inner, will_raise, effectful))),
     })
@@ -43,10 +43,12 @@ fn has_effect(block: &[Stmt], will_raise: bool, effectful: &FxHashSet<FunctionId
 
 fn effectful_functions(program: &Program) -> FxHashSet<FunctionId> {
     let mut effectful = FxHashSet::default();
+    let lasting = FxHashSet::from_iter(program.tables.iter().map(|table| table.object));
+    let stores_to_table = |kind: &StmtKind| matches!(kind, StmtKind::Store(to, _) if lasting.contains(&to.object));
     loop {
         let ids = (0..program.functions.len() as u32).map(FunctionId);
-        let found: FxHashSet<FunctionId> =
-            ids.filter(|&id| has_effect(&program.function(id).body, false, &effectful)).collect();
+        let acts = |body: &[Stmt]| has_effect(body, false, &effectful) || any(body, &stores_to_table);
+        let found: FxHashSet<FunctionId> = ids.filter(|&id| acts(&program.function(id).body)).collect();
         if found.len() == effectful.len() {
             return found;
         }

@@ -1,0 +1,185 @@
+//! The code outside the divided nests. Every tile runs it, so a store keeps each valid copy valid, and only a load may
+//! need words from elsewhere. The first tile alone acts on the host.
+
+use rustc_hash::FxHashMap;
+use scode::{Expr, For, Function, FunctionId, Induction, Operand, Service, Stmt, StmtKind, TableId, Type, Var, walk};
+
+use super::code::equal;
+use super::holdings::{HEADER_WORDS, Routine, Share};
+use super::{Chainer, Division, scalars};
+use crate::mcode::{Link, LoopKey};
+
+type Divisions = FxHashMap<LoopKey, Division>;
+
+impl Chainer<'_> {
+    pub(super) fn function(mut self, divisions: &Divisions) -> Function {
+        let function = &self.source.functions[self.number];
+        // A footprint is computed before the guards of its accesses, and the tiles must agree on it.
+        let mut unwritten = Vec::from_iter(scalars::inputs(&function.body));
+        unwritten.retain(|var| !function.parameters.contains(var));
+        unwritten.sort_unstable();
+        for var in unwritten {
+            let zero = if function.type_of(var.into()) == Type::Int { 0.into() } else { Operand::Float(0.0) };
+            self.serial(
+                &[Stmt { kind: StmtKind::Assign(var, Expr::Copy(zero)), origin: self.code.origin }],
+                divisions,
+                true,
+            );
+        }
+        let is_entry = self.number == self.source.entry.index();
+        for (id, table) in (0..).zip(&self.source.tables).filter(|_| is_entry) {
+            if self.distributed[table.object.index()] {
+                self.open_block(Operand::Table(TableId(id)), (table.words as i64).into());
+            }
+        }
+        self.serial(&function.body, divisions, false);
+        self.code.builder.finish()
+    }
+
+    /// `is_fetched` says that all that `block` loads is there already.
+    fn serial(&mut self, block: &[Stmt], divisions: &Divisions, is_fetched: bool) {
+        for stmt in block {
+            if let Some(&division) = divisions.get(&LoopKey::of(stmt)) {
+                self.region(stmt, division).expect("a plan holds only what can be divided");
+                continue;
+            }
+            self.code.origin = stmt.origin;
+            let is_fetched = is_fetched || is_self_contained(stmt, divisions) && self.fetch_for(stmt).is_some();
+            self.follow_starts(stmt);
+            let mut inner = |block: &[Stmt]| {
+                self.code.open();
+                scode::with_stack(|| self.serial(block, divisions, is_fetched));
+                self.code.origin = stmt.origin;
+                self.code.close()
+            };
+            match &stmt.kind {
+                StmtKind::If { condition, then, otherwise } => {
+                    let (then, otherwise) = (inner(then), inner(otherwise));
+                    self.code.push(StmtKind::If { condition: *condition, then, otherwise });
+                }
+                StmtKind::For(counted) => {
+                    let body = inner(&counted.body);
+                    self.code.push(StmtKind::For(For { body, ..counted.without_body() }));
+                }
+                StmtKind::Loop(body) => {
+                    let body = inner(body);
+                    self.code.push(StmtKind::Loop(body));
+                }
+                kind => self.simple(kind),
+            }
+        }
+    }
+
+    fn simple(&mut self, kind: &StmtKind) {
+        let header_bytes = HEADER_WORDS * self.code.word();
+        match *kind {
+            StmtKind::Allocate { target, object, words } if self.distributed[object.index()] => {
+                let all = self.code.add(words, HEADER_WORDS);
+                let block = self.code.allocate(object, all);
+                let start = self.code.add(block, header_bytes);
+                self.open_block(start, words);
+                self.code.assign(target, start);
+            }
+            StmtKind::Free { object, pointer } if self.distributed[object.index()] => {
+                let block = self.code.sub(pointer, header_bytes);
+                let pointer = self.code.max(block, 0);
+                self.code.push(StmtKind::Free { object, pointer });
+            }
+            StmtKind::Service { service, result, .. } if service != Service::StopCount => {
+                let rank = self.code.rank();
+                result.into_iter().for_each(|result| self.code.link(Link::Rank, &[], Some(result)));
+                self.code.when(equal(rank, 0), |code| code.push(kind.clone()));
+                result.into_iter().for_each(|result| self.code.link(Link::Announce, &[result.into()], Some(result)));
+            }
+            StmtKind::Call { function, ref arguments, ref results } => {
+                let function = FunctionId(function.0 + self.source.functions.len() as u32);
+                self.code.push(StmtKind::Call { function, arguments: arguments.clone(), results: results.clone() });
+            }
+            _ => self.code.push(kind.clone()),
+        }
+        if let StmtKind::Allocate { .. } | StmtKind::Call { .. } = kind {
+            Stmt { kind: kind.clone(), origin: self.code.origin }.each_written(&mut |var| {
+                if let Some(start) = self.start_variable(var) {
+                    self.code.assign(start, var);
+                }
+            });
+        }
+    }
+
+    fn open_block(&mut self, start: Operand, words: Operand) {
+        let word = self.code.word();
+        let size = self.code.mul(words, word);
+        self.code.link(Link::Enter(None), &[], None);
+        self.code.call(Routine::Open, &[start, size]);
+        self.code.link(Link::Leave, &[], None);
+    }
+
+    /// The code with which every tile runs all of a nest that was to be divided.
+    pub(super) fn on_every_tile(&mut self, nest: &Stmt) -> Option<Vec<Stmt>> {
+        self.code.open();
+        let uses = self.uses(nest, None, &|inner, _| !matches!(inner.kind, StmtKind::Store(..)))?;
+        uses.iter().for_each(|each| each.call(&mut self.code, Routine::Fetch, Share::ONCE));
+        self.code.function.body.push(nest.clone());
+        Some(self.code.close())
+    }
+
+    /// Brings every tile all that `stmt` may load. `None` if its blocks are not known before it.
+    fn fetch_for(&mut self, stmt: &Stmt) -> Option<()> {
+        let uses = self.uses(stmt, None, &|inner, _| !matches!(inner.kind, StmtKind::Store(..)))?;
+        if !uses.is_empty() {
+            self.code.link(Link::Enter(None), &[], None);
+            uses.iter().for_each(|each| each.call(&mut self.code, Routine::Fetch, Share::ONCE));
+            self.code.link(Link::Meet, &[], None);
+            self.code.link(Link::Leave, &[], None);
+        }
+        Some(())
+    }
+
+    /// The start of the block that `pointer` points into.
+    pub(super) fn start_of(&mut self, mut pointer: Operand) -> Operand {
+        while let Some(&parent) = pointer.as_var().and_then(|var| self.parents.get(&var)) {
+            pointer = parent;
+        }
+        match self.pointers.pointer(self.number, pointer).and_then(|it| it.table) {
+            Some(table) => Operand::Table(table),
+            None => pointer.as_var().and_then(|var| self.start_variable(var)).map_or(pointer, Operand::Var),
+        }
+    }
+
+    fn start_variable(&mut self, var: Var) -> Option<Var> {
+        let pointer = self.pointers.pointer(self.number, var.into())?;
+        (pointer.is_inside && pointer.table.is_none() && self.distributed[pointer.object.index()])
+            .then(|| *self.starts.entry(var).or_insert_with(|| self.code.variable(Type::Int)))
+    }
+
+    /// Sets the starts of the pointers that `stmt` computes. Selection drops those that nothing reads.
+    fn follow_starts(&mut self, stmt: &Stmt) {
+        let mut follow = |var: Var, expr: Option<Expr>| {
+            let Some(start) = self.start_variable(var) else { return };
+            let value = match expr {
+                Some(Expr::Select(condition, yes, no)) => {
+                    Expr::Select(condition, self.start_of(yes), self.start_of(no))
+                }
+                _ => {
+                    let sources = self.pointers.sources(self.number, stmt, var).unwrap_or_default();
+                    Expr::Copy(sources.first().map_or(0.into(), |&source| self.start_of(source)))
+                }
+            };
+            self.code.push(StmtKind::Assign(start, value));
+        };
+        match &stmt.kind {
+            StmtKind::Assign(var, expr) => follow(*var, Some(*expr)),
+            StmtKind::For(counted) => counted.inductions.iter().for_each(|&Induction { var, .. }| follow(var, None)),
+            _ => {}
+        }
+    }
+}
+
+/// Whether one fetch before `stmt` serves all of it. A branch may not be taken, so it fetches for itself.
+fn is_self_contained(stmt: &Stmt, divisions: &Divisions) -> bool {
+    let mut is_contained = !matches!(stmt.kind, StmtKind::If { .. });
+    walk(std::slice::from_ref(stmt), &mut |inner| {
+        is_contained &= !divisions.contains_key(&LoopKey::of(inner)) && !matches!(inner.kind, StmtKind::Call { .. })
+    });
+    is_contained
+}
