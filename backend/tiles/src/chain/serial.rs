@@ -2,12 +2,17 @@
 //! need words from elsewhere. The first tile alone acts on the host.
 
 use rustc_hash::FxHashMap;
-use scode::{Expr, For, Function, FunctionId, Induction, Operand, Service, Stmt, StmtKind, TableId, Type, Var, walk};
+use scode::{
+    Expr, For, Function, FunctionId, Induction, ObjectId, Operand, Service, Stmt, StmtKind, TableId, Type, Var, walk,
+};
 
 use super::code::equal;
 use super::holdings::{HEADER_WORDS, Routine, Share};
 use super::{Chainer, Division, scalars};
 use crate::mcode::{Link, LoopKey};
+
+const COLOURS: i64 = 13;
+const COLOUR_LINES: i64 = 5;
 
 type Divisions = FxHashMap<LoopKey, Division>;
 
@@ -71,17 +76,19 @@ impl Chainer<'_> {
     }
 
     fn simple(&mut self, kind: &StmtKind) {
-        let header_bytes = HEADER_WORDS * self.code.word();
+        let (word, line) = (self.code.word(), i64::from(self.code.hardware.cache.line_bytes));
+        // The tiles allocate in turn, so on some of them equal blocks would start in one set of the cache.
+        let lead = |object: ObjectId| HEADER_WORDS * word + object.index() as i64 % COLOURS * COLOUR_LINES * line;
         match *kind {
             StmtKind::Allocate { target, object, words } if self.distributed[object.index()] => {
-                let all = self.code.add(words, HEADER_WORDS);
+                let all = self.code.add(words, lead(object) / word);
                 let block = self.code.allocate(object, all);
-                let start = self.code.add(block, header_bytes);
+                let start = self.code.add(block, lead(object));
                 self.open_block(start, words);
                 self.code.assign(target, start);
             }
             StmtKind::Free { object, pointer } if self.distributed[object.index()] => {
-                let block = self.code.sub(pointer, header_bytes);
+                let block = self.code.sub(pointer, lead(object));
                 let pointer = self.code.max(block, 0);
                 self.code.push(StmtKind::Free { object, pointer });
             }

@@ -9,6 +9,8 @@ use crate::tile_set::TileSet;
 /// From telling the switch its route until the word is there.
 const ROUTE_LATENCY: f64 = 3.0;
 
+const LONGEST_WAIT: f64 = 136.0;
+
 impl Walker<'_> {
     pub(super) fn link(&mut self, frame: &Frame, at: BlockId, link: Link, [first, second]: [Value; 2]) -> Value {
         let (grid, tile) = (self.hardware.grid, self.present_tile());
@@ -34,6 +36,13 @@ impl Walker<'_> {
                 let (runs, stores) =
                     ([Runs { start: 0, length: words, step: 0, count: 1 }], !matches!(link, Link::Send(_)));
                 cost.cache = self.message_misses(tile, &runs, stores, first.map(|address| (address, 0)));
+                // A neighbour is often busy with another run first, and a relay needs both neighbours at once.
+                let waits = match link {
+                    Link::Send(_) => 0.5,
+                    Link::Receive(_) => 1.0,
+                    _ => 4.0,
+                };
+                cost.receive = waits * (5.0 * words as f64).min(LONGEST_WAIT);
                 cost.busy = COUNTED_CALL + 1.1 * words as f64;
                 cost.mispredict = f64::from(2 * self.hardware.latencies.mispredict);
             }

@@ -41,7 +41,7 @@ pub struct Walker<'a> {
     outlines: &'a [Outline<'a>],
     /// By table: its address.
     tables: Vec<i64>,
-    /// By address: the words of one-word tables that have not been stored to.
+    /// By address: the scalar samples that have not been stored to.
     samples: FxHashMap<i64, i64>,
     memory: Memory<'a>,
     trees: FxHashMap<(TileId, TileSet), Vec<(TileId, Route)>>,
@@ -127,7 +127,7 @@ impl<'a> Walker<'a> {
             headers: FxHashMap::default(),
         };
         for (table, address) in source.tables.iter().zip(walker.tables.clone()) {
-            if let (1, &[value]) = (table.words, &table.values[..]) {
+            if let &[value] = &table.values[..] {
                 walker.samples.extend(walker.read(&[], value).map(|word| (address, word)));
             }
         }
