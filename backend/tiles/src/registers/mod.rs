@@ -40,14 +40,18 @@ pub fn allocate(
             rounds.next().ok_or_else(|| Error::Unsupported(too_few()))?;
             let graph =
                 colour::Graph::new(&allocator.code.blocks, &allocator.liveness(), |own| function.blocks[own.id].depth)?;
-            let price = |var: Var| match var.0 >= first_temporary {
-                true => f64::INFINITY,
-                false if function.constants.contains_key(&var) => 1.0,
-                false => 3.0,
+            let price = |var: Var| match function.constants.get(&var) {
+                _ if var.0 >= first_temporary => f64::INFINITY,
+                Some(&literal) => Instruction::new(Op::Constant, None, &[literal]).issue_cycles(hardware).into(),
+                None => 3.0,
             };
             match graph.colour(available(hardware), price) {
                 Ok(registers) => break registers,
-                Err(spilled) => allocator.spill(&spilled.into_iter().collect(), hardware.registers as usize / 16),
+                Err(spilled) => allocator.spill(
+                    &spilled.into_iter().collect(),
+                    hardware.registers as usize / 16,
+                    hardware.registers as usize / 5,
+                ),
             }
         };
         allocator.code.spill_words = allocator.slots.len();
@@ -153,11 +157,14 @@ impl Allocator<'_> {
         }
     }
 
-    /// A reload goes up to `lead` instructions before its reader, to hide its latency.
-    fn spill(&mut self, spilled: &FxHashSet<Var>, lead: usize) {
+    /// A reload goes up to `lead` instructions before its reader, to hide its latency. A value stays in its register for a
+    /// reader that follows within `reach`.
+    fn spill(&mut self, spilled: &FxHashSet<Var>, lead: usize, reach: usize) {
         for position in 0..self.code.blocks.len() {
-            let mut rewritten = Vec::new();
-            for mut instruction in std::mem::take(&mut self.code.blocks[position].instructions) {
+            let (mut rewritten, mut recent) = (Vec::new(), FxHashMap::<Var, (Var, usize)>::default());
+            for (now, mut instruction) in
+                std::mem::take(&mut self.code.blocks[position].instructions).into_iter().enumerate()
+            {
                 let saved = match instruction.op {
                     Op::Get(Slot::Spill(slot)) => instruction.target.filter(|var| self.slots.get(var) == Some(&slot)),
                     Op::Put(Slot::Spill(slot)) => instruction.reads().find(|var| self.slots.get(var) == Some(&slot)),
@@ -169,14 +176,23 @@ impl Allocator<'_> {
                     continue;
                 }
                 while let Some(var) = { instruction.reads().find(|var| spilled.contains(var)) } {
-                    let temporary = self.temporary();
-                    let load = self.load(var, temporary);
-                    let passed =
-                        rewritten.iter().rev().take(lead).take_while(|earlier| may_pass(&load, earlier)).count();
-                    rewritten.insert(rewritten.len() - passed, load);
+                    let held = recent.get(&var).filter(|&&(_, used)| now - used <= reach).map(|&(held, _)| held);
+                    let temporary = held.unwrap_or_else(|| {
+                        let temporary = self.temporary();
+                        let load = self.load(var, temporary);
+                        let passed =
+                            rewritten.iter().rev().take(lead).take_while(|earlier| may_pass(&load, earlier)).count();
+                        rewritten.insert(rewritten.len() - passed, load);
+                        temporary
+                    });
+                    recent.insert(var, (temporary, now));
                     instruction.rename_reads(var, temporary);
                 }
                 let written = instruction.target.filter(|var| spilled.contains(var)).map(|var| (var, self.temporary()));
+                recent.extend(written.map(|(var, temporary)| (var, (temporary, now))));
+                if matches!(instruction.op, Op::Call(_)) {
+                    recent.clear();
+                }
                 rewritten
                     .push(Instruction { target: written.map(|pair| pair.1).or(instruction.target), ..instruction });
                 rewritten.extend(written.and_then(|(var, temporary)| self.store(var, temporary)));
