@@ -51,13 +51,29 @@ pub fn cuts(
         (Distribution::Grid, Some(outer), Some(inner)) if !is_sent => {
             let across = grid.width().min(tiles);
             let down = tiles / across;
-            let cut = |trips: i64, parts: usize, part_of: &dyn Fn(usize) -> usize| {
-                let shares = even(trips, parts);
-                let share = |tile| if tile < across * down { shares[part_of(tile)] } else { (0, 0) };
-                Cut::Listed((0..grid.tile_count()).map(share).collect())
+            let cut = |trips: i64, is_down: bool| {
+                let shares = even(trips, if is_down { down } else { across });
+                let part = |tile: usize| if is_down { tile / across } else { tile % across };
+                Cut::Listed(
+                    (0..grid.tile_count())
+                        .map(|tile| if tile < across * down { shares[part(tile)] } else { (0, 0) })
+                        .collect(),
+                )
             };
-            let inner_cut = cut(inner, across, &|tile| tile % across);
-            vec![(key, cut(outer, down, &|tile| tile / across)), (LoopKey::of(loops[depth + 1].0), inner_cut)]
+            // With the longer stride down the grid, a row of tiles stores what it would in plain blocks.
+            let stored = position.accesses(nest, &[]).into_iter().find(|access| access.stored.is_some());
+            let stride = |key: LoopKey| {
+                let counter = position.ranges.counters.get(&key).copied();
+                stored
+                    .as_ref()?
+                    .address
+                    .terms()
+                    .find(|(term, _)| Some(term.number) == counter)
+                    .map(|(_, stride)| stride)
+            };
+            let inner_key = LoopKey::of(loops[depth + 1].0);
+            let is_outer_down = stride(key) >= stride(inner_key);
+            vec![(key, cut(outer, is_outer_down)), (inner_key, cut(inner, !is_outer_down))]
         }
         (_, Some(trips), _) if !is_sent => {
             let mut shares = if tiles == grid.tile_count() {
