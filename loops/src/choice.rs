@@ -22,14 +22,19 @@ pub struct Cache {
     pub ways: i64,
 }
 
-/// `None` if the nest is best left as it is. Its loops must have different names.
-pub fn choose(nest: &Nest, cache: Cache) -> Option<Schedule<'_>> {
+/// `None` if the nest is best left as it is. Its loops must have different names. With `is_even`, only tiles that divide
+/// their loops are tried, so that every count stays a constant.
+pub fn choose(nest: &Nest, cache: Cache, is_even: bool) -> Option<Schedule<'_>> {
     let written = Schedule::new(nest);
     let (cost, least) = misses(&written, cache)?;
     (cost > least * LEAST_GAIN).then_some(())?;
     let mut ranked = Vec::new();
     for steps in candidates(nest) {
         let Ok(schedule) = steps.iter().try_fold(written.clone(), |it, step| it.unchecked(step)) else { continue };
+        let bounds = |it: &Schedule<'_>| it.loops().iter().map(|it| it.bounds.len()).max();
+        if is_even && bounds(&schedule) > bounds(&written) {
+            continue;
+        }
         let added = schedule.loops().len().saturating_sub(written.loops().len()) as f64;
         let estimate = misses(&schedule, cache).map(|(misses, _)| misses * (1.0 + 0.1 * added));
         ranked.extend(estimate.filter(|estimate| estimate * LEAST_GAIN <= cost).map(|estimate| (estimate, schedule)));

@@ -14,6 +14,7 @@ mod dependence;
 mod interval;
 mod nest;
 mod polynomial;
+mod product;
 mod schedule;
 mod scratch;
 mod solver;
@@ -26,7 +27,8 @@ pub use dependence::{Dependence, Distance, Kind, Site, dependences, is_parallel,
 pub use interval::Interval;
 pub use nest::{Access, Bound, Effect, Loop, Mode, Nest, Node, numbered};
 pub use polynomial::{Polynomial, Product};
+pub use product::{Products, products};
 pub use schedule::{Refusal, Schedule};
 pub use scratch::is_scratch;
-pub use steps::step_forms;
+pub use steps::{Placing, step_forms};
 pub use wavefront::wavefront;

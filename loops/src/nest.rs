@@ -100,7 +100,7 @@ impl Loop {
         self.bounds.iter().map(solved).filter(|bound| bound.divisor > 0).collect()
     }
 
-    pub(crate) fn is_named(&self, name: &str) -> bool {
+    pub fn is_named(&self, name: &str) -> bool {
         self.name == name || self.alias.as_deref() == Some(name)
     }
 }

@@ -221,7 +221,7 @@ fn the_choice_follows_columns_and_tiles_a_transpose() {
         let nest = grid(size, size, |i, j| {
             vec![(0, Effect::Read, if is_transposed { at(j, i) } else { at(i, j) }), (1, Effect::Write, at(i, j))]
         });
-        choose(&nest, cache).map(|it| it.loops().iter().map(|it| it.name.clone()).collect::<Vec<_>>())
+        choose(&nest, cache, false).map(|it| it.loops().iter().map(|it| it.name.clone()).collect::<Vec<_>>())
     };
     assert_eq!(chosen(16, true), None);
     assert_eq!(chosen(256, false).unwrap(), ["j", "i"]);

@@ -60,6 +60,20 @@ pub const LARGEST_UNROLLED: usize = 600;
 pub const LARGEST_FUSED: usize = 80;
 /// The copies of a longer sweep would not keep their sums in registers.
 pub const LARGEST_SWEEP: usize = 24;
+/// The sums of more rows of a product would not stay in a tile's registers.
+pub const MOST_ROWS_JAMMED: i64 = 10;
+/// The terms of a product that are summed in one pass. More would crowd the cache, and fewer would not repay the pass.
+pub const LONGEST_RUN: i64 = 128;
+pub const SHORTEST_RUN: i64 = 16;
+/// A longer term of a product has enough to do while it waits for its loads.
+pub const LARGEST_TERM: usize = 16;
+/// A product with fewer blocks of rows, over all its columns, would leave tiles idle.
+pub const FEWEST_BLOCKS: i64 = 16;
+/// A larger array would not stay in the registers of a team, and its loops are worth spreading.
+pub const LARGEST_SPLIT: i64 = 64;
+/// An array is split for a loop body with so many statements, and so many accesses to it. Less would not occupy a team.
+pub const SHORTEST_SPLIT_BODY: usize = 64;
+pub const FEWEST_SPLIT_ACCESSES: usize = 6;
 /// Jamming copies a nest, which the C compiler must then optimise.
 pub const LARGEST_JAMMED: usize = 300;
 /// Each scalar of a body that is split into lanes may become an array on the stack.

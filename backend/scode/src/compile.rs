@@ -19,6 +19,8 @@ pub struct CompileOptions {
     pub for_host: bool,
     /// The data cache that loops are reordered, tiled and fused for.
     pub cache: Cache,
+    /// Several tiles may share the instructions of serial code.
+    pub has_team: bool,
     /// How many threads share the iterations of a parallel loop, where starting and joining them is cheap enough that a
     /// nest may be skewed into a wavefront. With 1, none is.
     pub wavefront_workers: i64,
@@ -34,6 +36,7 @@ impl CompileOptions {
             optimise: true,
             for_host: false,
             cache,
+            has_team: true,
             wavefront_workers: 1,
         }
     }

@@ -4,6 +4,7 @@
 //! element in memory is one word. Reading a variable or a word that was never written gives an
 //! unspecified value, which a correct program only copies.
 
+pub use loops::Placing;
 pub use runtime::{Math, Service, Type};
 
 macro_rules! ids {
@@ -197,14 +198,18 @@ pub struct For {
     pub notes: Notes,
 }
 
-/// What a directive or an early pass says of a loop. The optimiser leaves only `tasks` behind.
+/// What a directive or an early pass says of a loop. The optimiser leaves only `tasks` and [`Notes::placed`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Notes {
     /// The name that steps know it by.
     pub label: String,
     pub steps: Vec<String>,
+    /// Where a step wants its iterations to run.
+    pub placing: Option<Placing>,
     /// It is proved that no iteration touches a word that another stores.
     pub is_independent: bool,
+    /// The user has chosen its order, so it is not blocked.
+    pub is_directed: bool,
     /// Steps have made it, so it is not fused with another.
     pub is_scheduled: bool,
     /// It makes arrays or calls functions, but has no effect. Each iteration has its own blocks of these objects.
@@ -234,6 +239,12 @@ impl Notes {
         let label = directives.iter().find_map(|step| step.strip_prefix("label ")).unwrap_or("").to_owned();
         let steps = directives.iter().filter(|step| !step.starts_with("label ")).cloned().collect();
         Notes { label, steps, ..Notes::default() }
+    }
+
+    /// Only what the user has asked of the loop.
+    pub fn placed(&self) -> Notes {
+        let label = if self.placing.is_some() { self.label.clone() } else { String::new() };
+        Notes { label, placing: self.placing, is_directed: self.is_directed, ..Notes::default() }
     }
 }
 

@@ -66,6 +66,8 @@ pub struct Compiled {
     /// For each tile, the origin of each line as far as the processor's code goes, or 0.
     pub line_origins: Vec<Vec<u32>>,
     pub warnings: Vec<String>,
+    /// The steps of directives that are not obeyed.
+    pub ignored: Vec<scode::Warning>,
     pub estimate: Estimate,
     pub arrays: Vec<view::Array>,
     hardware: Hardware,
@@ -162,7 +164,16 @@ impl<'a> Job<'a> {
             }
         }
         let (warnings, arrays) = (too_large.map(warning).collect(), view::arrays(source, &plan, &mcode));
-        Ok(Compiled { assembly: texts, line_origins, warnings, estimate, arrays, hardware: hardware.clone(), mcode })
+        Ok(Compiled {
+            assembly: texts,
+            line_origins,
+            warnings,
+            ignored: plan::ignored(self, &plan),
+            estimate,
+            arrays,
+            hardware: hardware.clone(),
+            mcode,
+        })
     }
 
     fn build(&self, plan: &plan::Plan) -> Result<Candidate, Error> {
@@ -239,7 +250,7 @@ impl<'a> Job<'a> {
         let mut mcode = select::select(source, hardware, plan, mirrors, policy);
         mcode::verify(&mcode, hardware).map_err(blame("selection"))?;
         for function in &mut mcode.functions {
-            schedule::schedule(function, plan.team, hardware, policy, poll)?;
+            schedule::schedule(function, plan, hardware, policy, poll)?;
             if cfg!(debug_assertions) {
                 check::routes(function, hardware.grid).map_err(blame("scheduling"))?;
             }

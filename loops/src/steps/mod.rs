@@ -3,11 +3,14 @@
 mod distribute;
 mod fuse;
 mod modes;
+mod placing;
 mod reorder;
 mod reverse;
 mod skew;
 mod split;
 mod tile;
+
+pub use placing::Placing;
 
 use crate::budgets::LARGEST_FACTOR;
 use crate::schedule::{Refusal, Schedule};
@@ -27,7 +30,18 @@ const STEPS: &[(&str, &str, Step)] = &[
     ("distribute i", "Gives each statement of the body its own loop.", distribute::step),
     ("unroll i by 2", "Repeats the loop's body.", modes::unroll),
     ("vectorize j", "Runs several iterations with each operation.", modes::vectorize),
-    ("parallelize i", "Shares the iterations among tiles or threads.", modes::parallelize),
+    ("parallelize i", "Shares the iterations among tiles or threads.", |it, words| {
+        placing::step(it, "parallelize", words)
+    }),
+    (
+        "spread j cyclic on 8",
+        "Divides the loop among the tiles, or two loops over the grid. `cyclic` and `on` are optional.",
+        |it, words| placing::step(it, "spread", words),
+    ),
+    ("pipeline j", "Runs the loop's stripes on neighbouring tiles, as a pipeline.", |it, words| {
+        placing::step(it, "pipeline", words)
+    }),
+    ("serial j", "Keeps the loop on one tile.", |it, words| placing::step(it, "serial", words)),
 ];
 
 /// The name of each step, an example of it, and what it does.
@@ -36,7 +50,7 @@ pub fn step_forms() -> impl Iterator<Item = (&'static str, &'static str, &'stati
 }
 
 pub(crate) fn apply(schedule: &mut Schedule<'_>, text: &str) -> Result<(), Refusal> {
-    let words: Vec<&str> = text.split([',', ' ', '\t']).filter(|word| !word.is_empty()).collect();
+    let words = words(text);
     let (name, words) = words.split_first().unwrap_or((&"", &[]));
     let Some(position) = step_forms().position(|(known, ..)| known == *name) else {
         let known: Vec<&str> = step_forms().map(|(known, ..)| known).collect();
@@ -44,6 +58,10 @@ pub(crate) fn apply(schedule: &mut Schedule<'_>, text: &str) -> Result<(), Refus
     };
     let (example, _, step) = STEPS[position];
     step(schedule, words).unwrap_or_else(|| Err(Refusal::Malformed(format!("write this step as in `{example}`"))))
+}
+
+fn words(step: &str) -> Vec<&str> {
+    step.split([',', ' ', '\t']).filter(|word| !word.is_empty()).collect()
 }
 
 fn factor(word: &str) -> Option<i64> {

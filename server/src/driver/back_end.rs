@@ -19,6 +19,7 @@ impl Program {
             None => tiles::compile(&scode, &self.target.hardware, &self.target.placement, cancelled)?,
         };
         let mut warnings = self.warnings_of(&scode);
+        warnings.extend(tiles.ignored.iter().map(|warning| self.places.message(warning.origin.0, &warning.message)));
         warnings.extend(tiles.warnings.iter().map(Message::without_line));
         Ok(Built { scode, tiles, warnings })
     }

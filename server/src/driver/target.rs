@@ -158,6 +158,7 @@ impl Target {
             propagate_constants: self.propagate_constants,
             cache: if self.is_host() { HOST_CACHE } else { cache },
             for_host: self.is_host(),
+            has_team: self.hardware.grid.tile_count() > 1,
             wavefront_workers: if self.is_host() { self.threads.unwrap_or_else(cores).into() } else { 1 },
             ..scode::CompileOptions::new(precision)
         }

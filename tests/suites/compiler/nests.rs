@@ -2,7 +2,7 @@
 
 use scode::{Binary, Expr, Operand, Stmt, StmtKind, Type};
 
-use crate::chain::{double, interpreted, lowered, scode, simulated};
+use crate::chain::{agree, double, interpreted, lowered, scode, simulated};
 
 /// The program as it stands once its nests are transformed, and whether that changed it.
 fn after_nests(text: &str) -> (scode::Program, bool) {
@@ -215,5 +215,189 @@ fn a_large_nest_with_no_parallel_loop_becomes_a_wavefront_for_several_workers() 
         };
         let program = optimised(&body, scode::CompileOptions { wavefront_workers: 16, ..for_a_tile() });
         assert_eq!(count(&program, is_wave), 1, "{read}");
+    }
+}
+
+/// Whether some loop does several multiplications with fewer than 1.3 loads for each.
+fn is_blocked(program: &scode::Program) -> bool {
+    let is_shared = |body: &[Stmt]| {
+        let count = |test: fn(&Expr) -> bool| {
+            body.iter().filter(|it| matches!(&it.kind, StmtKind::Assign(_, expr) if test(expr))).count()
+        };
+        let (loads, products) =
+            (count(|it| matches!(it, Expr::Load(_))), count(|it| matches!(it, Expr::Binary(Binary::Mul, ..))));
+        products >= 4
+            && loads > 4
+            && 10 * loads < 13 * products
+            && body.iter().all(|it| matches!(it.kind, StmtKind::Assign(..)))
+    };
+    count(program, |kind| matches!(kind, StmtKind::For(it) if !it.reductions().is_empty() && is_shared(&it.body))) > 0
+}
+
+#[test]
+fn a_product_is_blocked_in_any_wording_and_at_any_size_and_keeps_the_order_of_its_sums() {
+    let loops = |order: [&str; 3]| {
+        let header = |name| {
+            format!(
+                "for {name} = 1:size({})\n",
+                match name {
+                    "i" => "C, 1",
+                    "j" => "C, 2",
+                    _ => "A, 2",
+                }
+            )
+        };
+        order.map(header).concat() + "C(i, j) = C(i, j) + A(i, k) * B(k, j);\nend\nend\nend"
+    };
+    let wordings = [
+        "C = A * B;".to_owned(),
+        "X = A';\nX(1) = 2;\nC = X' * B;".to_owned(),
+        loops(["i", "j", "k"]),
+        loops(["k", "i", "j"]),
+        "for j = 1:size(C, 2)\nfor k = 1:p\nb = B(k, j);\nfor i = 1:size(C, 1)\nC(i, j) = C(i, j) + A(i, k) * b;\nend\nend\nend".to_owned(),
+        "for i = 1:size(C, 1)\nfor j = 1:size(C, 2)\ns = C(i, j) / 3;\nfor k = 1:p\ns = s + A(i, k) * B(k, j);\nend\nC(i, j) = s;\nend\nend".to_owned(),
+        "for i = 1:size(C, 1)\nfor j = 1:size(C, 2)\ns = 0;\nfor k = 1:p\ns = s + A(i, k) * B(k, j);\nend\nC(i, j) = C(i, j) / 3 + s;\nend\nend".to_owned(),
+    ];
+    let unknown = |size: usize| format!("numel(sprintf('%{}d', 1)) - 1", size + 1);
+    for nest in &wordings {
+        let sizes = [[23, 141, 9], [64, 70, 5]].map(|sizes| sizes.map(|size| size.to_string()));
+        for [m, p, n] in
+            sizes.into_iter().chain([[19, 150, 3], [64, 70, 2], [9, 0, 2], [3, 2, 0]].map(|sizes| sizes.map(unknown)))
+        {
+            let body = format!(
+                "m = {m};\np = {p};\nn = {n};\nA = rand(m, p);\nB = rand(p, n);\nC = rand(m, n);\n{nest}\nfprintf('%.17g ', C);"
+            );
+            let source = lowered(&[("nest.m", &format!("function nest\n{body}\nend\n"))], &double())
+                .unwrap_or_else(|_| panic!("{body}"))
+                .program;
+            let [plain, blocked] = [false, true].map(|optimise| scode(&source, &double(), optimise));
+            let expected = interpreted(&plain, false).unwrap();
+            assert!(interpreted(&blocked, false).unwrap() == expected, "{body}");
+            assert!(agree(&interpreted(&blocked, true).unwrap(), &expected, 1e-12), "{body}");
+            assert!(is_blocked(&blocked), "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_product_whose_order_is_directed_is_not_blocked() {
+    let nest = "for j = 1:40\nfor i = 1:40\nfor k = 1:40\nC(i, j) = C(i, j) + A(i, k) * A(k, j);\nend\nend\nend";
+    for (steps, is_free) in [("reorder j, i", false), ("spread j", true)] {
+        let body = format!("A = rand(40);\nC = zeros(40);\n%#matile {steps}\n{nest}\nfprintf('%.6g', C(7, 9));");
+        assert_eq!(is_blocked(&optimised(&body, for_a_tile())), is_free, "{steps}");
+    }
+}
+
+/// The warnings for a directed nest on four tiles, and how many of them do a good part of the work.
+fn placed(steps: &str, statement: &str) -> (Vec<String>, usize) {
+    let body = format!(
+        "n = 40;\nA = ones(n);\n%#matile {steps}\nfor j = 2:n\nfor i = 2:n\n{statement}\nend\nend\nfprintf('%.17g ', A(n, n), A(7, 9));"
+    );
+    let program = optimised(&body, for_a_tile());
+    assert_eq!(scode::parse(&program.to_string()).unwrap().to_string(), program.to_string());
+    assert_eq!(simulated(&program, 4, tiles::Options::default()), interpreted(&program, false), "{steps}");
+    let hardware =
+        raw::Hardware { grid: raw::Grid::of(4).unwrap(), word: raw::WordSize::Bits64, ..raw::Hardware::chip() };
+    let compiled = tiles::compile(&program, &hardware, &tiles::Options::default(), &|| false).unwrap();
+    let report = &compiled.estimate.report;
+    let tiles = report.per_tile.iter().filter(|tile| 12 * tile.busy > report.busy()).count();
+    (compiled.ignored.into_iter().map(|warning| warning.message).collect(), tiles)
+}
+
+const INDEPENDENT: &str = "A(i, j) = exp(A(i, j));";
+const WAVEFRONT: &str = "A(i, j) = (A(i - 1, j) + A(i, j - 1)) / 3;";
+
+#[test]
+fn tiles_run_a_loop_where_its_directive_says() {
+    for (steps, statement, tiles) in [
+        ("spread j", INDEPENDENT, 4),
+        ("spread i cyclic", INDEPENDENT, 4),
+        ("spread j, i", INDEPENDENT, 4),
+        ("spread j on 2", INDEPENDENT, 2),
+        ("reverse i; spread j on 3", INDEPENDENT, 3),
+        ("parallelize j", INDEPENDENT, 4),
+        ("serial j", INDEPENDENT, 1),
+        ("pipeline j", WAVEFRONT, 4),
+    ] {
+        assert_eq!(placed(steps, statement), (Vec::new(), tiles), "{steps}");
+    }
+}
+
+#[test]
+fn tiles_say_why_they_cannot_run_a_loop_where_its_directive_says() {
+    for (steps, statement, cause) in [
+        ("spread j", "A(i, j) = rand;", "`spread j` is not obeyed: its random numbers must keep their order"),
+        ("pipeline i", WAVEFRONT, "`pipeline i` is not obeyed: it must be one of two nested loops"),
+        ("serial j; spread i", INDEPENDENT, "`serial j` is not obeyed: another step divides a loop inside it"),
+    ] {
+        let (warnings, _) = placed(steps, statement);
+        assert!(warnings.len() == 1 && warnings[0].starts_with(cause), "{steps}: {warnings:?}");
+    }
+}
+
+/// On 32-bit tiles.
+fn cycles(body: &str, tiles: usize) -> u64 {
+    let target = lower::Options::default();
+    let source = lowered(&[("nest.m", &format!("function nest\n{body}\nend\n"))], &target)
+        .unwrap_or_else(|_| panic!("{body}"))
+        .program;
+    let hardware = raw::Hardware { grid: raw::Grid::of(tiles).unwrap(), ..raw::Hardware::chip() };
+    let compiled =
+        tiles::compile(&scode(&source, &target, true), &hardware, &tiles::Options::default(), &|| false).unwrap();
+    let assembled = raw::assemble(&compiled.assembly, &hardware).unwrap();
+    raw::simulate(&assembled, raw::RunOptions::default(), &mut |_, _| {}).unwrap().cycles
+}
+
+#[test]
+fn a_product_stays_in_the_cache_where_its_columns_fall_in_the_same_sets() {
+    for rows in [100, 128] {
+        let start = format!("A = ones({rows}, 128) / 3;\nB = ones(128, 16) / 7;\nA(2) = 5;\nB(2) = 4;");
+        let product = cycles(&format!("{start}\nC = A * B;\nfprintf('%g', C(5, 7));"), 1);
+        assert!(product < 5 * rows * 128 * 16, "{product} cycles with {rows} rows");
+    }
+}
+
+/// Steps of 16 coupled equations. `name` gives the text for one element of a vector.
+fn kinetics(name: &dyn Fn(&str, usize) -> String) -> [String; 2] {
+    let each = |line: &dyn Fn([String; 3]) -> String| {
+        (1..=16).map(|at| line([name("f", at), name("y", at), name("y", at % 16 + 1)])).collect::<String>()
+    };
+    let rates = each(&|[f, y, next]| {
+        format!("{f} = (0.3 + 0.11 * {next} * {y}) * (1.5 - 0.2 * {y} * {y}) - {y} * (0.5 + 0.13 * {next} * {next});\n")
+    });
+    [rates, each(&|[f, y, _]| format!("{y} = {y} + 0.002 * {f};\n"))]
+}
+
+#[test]
+fn a_long_body_is_shared_among_many_tiles_whether_it_uses_scalars_or_elements() {
+    let [rates, steps] = kinetics(&|name, at| format!("{name}{at}"));
+    let start: String = (1..=16).map(|at| format!("y{at} = 0.{};\n", 30 + at)).collect();
+    let scalars = format!("{start}for t = 1:200\n{rates}{steps}end\nfprintf('%g', y1);");
+    let [rates, _] = kinetics(&|name, at| format!("{name}({at})"));
+    let elements = format!(
+        "y = 0.3 + (1:16) / 100;\nf = zeros(1, 16);\nfor t = 1:200\n{rates}y = y + 0.002 * f;\nend\nfprintf('%g', y(1));"
+    );
+    for body in [scalars, elements] {
+        let (one, all) = (cycles(&body, 1), cycles(&body, 16));
+        assert!(7 * all < one, "{one} cycles on one tile and {all} on 16:\n{body}");
+    }
+}
+
+#[test]
+fn splitting_an_array_into_scalars_keeps_its_copies_and_other_subscripts_right() {
+    let [rates, _] = kinetics(&|name, at| format!("{name}({at})"));
+    for step in [
+        "y = y + f / 9;",
+        "old = y;\ny = y + f / 9;\ny(3) = old(4);",
+        "old = y;\ny = f;\nf = old;",
+        "y = y + f / 9;\ny(t) = 0.5;",
+        "if t > 2\ny = y(end:-1:1) + f / 9;\nend",
+    ] {
+        let start = "y = 0.3 + (1:16) / 100;\nfirst = y;\nf = zeros(1, 16);";
+        optimised(&format!("{start}\nfor t = 1:5\n{rates}{step}\nend\nfprintf('%.17g ', y, f, first);"), for_a_tile());
+        optimised(
+            &format!("{start}\nfor t = 1:5\n{rates}{step}\nend\nfprintf('%.17g ', y(1), y(3), f(2));"),
+            for_a_tile(),
+        );
     }
 }

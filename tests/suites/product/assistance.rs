@@ -54,6 +54,7 @@ fn completion_puts_the_nearest_names_first() {
         ("classdef draft < geo.Sh|\nend", "Shape: classdef geo.Shape"),
         ("%#|", "matile: %#matile"),
         ("%#matile a|", "args: args rand(64, 64), 3"),
+        ("%#matile spr|", "spread: spread j cyclic on 8"),
         ("%#matile reverse i; par|", "parallelize: parallelize i"),
         ("%#matile unroll |\nfor row = 1:3\nend", "row: loop"),
     ] {

@@ -9,7 +9,7 @@ impl Model<'_> {
     pub fn mark_scratch_arrays(&mut self) {
         // Any other step could run parts of two iterations between one another.
         let mut steps = self.root.directive.iter().flat_map(|(steps, _)| super::each_step(steps));
-        if !steps.all(|step| step.starts_with("parallelize") || step.starts_with("unroll")) {
+        if !steps.all(|step| loops::Placing::of(step).is_some() || step.starts_with("unroll")) {
             return;
         }
         for carried in &self.root.carried {

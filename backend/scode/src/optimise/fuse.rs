@@ -38,8 +38,10 @@ fn in_block(block: &mut Block) {
 
 fn as_reduction(stmt: &Stmt) -> Option<&For> {
     let StmtKind::For(counted @ For { parallel: Some(_), body, .. }) = &stmt.kind else { return None };
-    (body.len() <= LARGEST_FUSED_REDUCTION && body.iter().all(|inner| matches!(inner.kind, StmtKind::Assign(..))))
-        .then_some(counted)
+    (counted.notes.placing.is_none()
+        && body.len() <= LARGEST_FUSED_REDUCTION
+        && body.iter().all(|inner| matches!(inner.kind, StmtKind::Assign(..))))
+    .then_some(counted)
 }
 
 /// `run` is a loop and the assignments after it. If `second` can join the loop: which of those must come before both.

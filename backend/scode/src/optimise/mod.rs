@@ -8,11 +8,14 @@ mod dependence;
 mod fuse;
 mod host;
 mod invariants;
+mod jam;
 mod levels;
 mod nests;
 mod objects;
 mod parallel;
+mod products;
 mod promote;
+mod scalars;
 mod simplify;
 mod strength;
 mod structure;
@@ -34,6 +37,8 @@ use crate::verify::{VerifyError, verify};
 pub(crate) struct Context {
     pub precision: Precision,
     pub objects: usize,
+    pub cache: loops::Cache,
+    pub has_team: bool,
     /// Whether a constant that is assigned to one of the user's variables replaces it.
     pub propagate_constants: bool,
     /// No pass follows that needs the bounds on a quotient.
@@ -51,6 +56,8 @@ impl Pass {
         let context = Context {
             precision: program.precision,
             objects: program.objects.len(),
+            cache: options.cache,
+            has_team: options.has_team,
             propagate_constants: options.propagate_constants,
             is_last: false,
         };
@@ -65,7 +72,8 @@ impl Pass {
 const PASSES: &[(&str, Pass)] = &[
     ("tidy", Pass::Function(tidy)),
     ("levels", Pass::Function(write_out_levels)),
-    ("nests", Pass::Nests), // needs temporaries that are still allocated where they are used
+    ("scalars", Pass::Function(scalars::split)), // needs blocks that are not yet tables
+    ("nests", Pass::Nests),                      // needs temporaries that are still allocated where they are used
     ("own", Pass::Program(tasks::note_own_objects)), // as does this
     ("tables", Pass::Program(objects::place_in_tables)), // needs pointers that are no longer copied
     ("invariants", Pass::Program(invariants::hoist)),
@@ -80,6 +88,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("tidy", Pass::Function(tidy)),
     ("parallel", Pass::Program(parallel::mark)), // needs the subscripts, which `strength` folds away
     ("jam", Pass::Function(unroll::jam_recurrences)),
+    ("products", Pass::Function(products::block)),
     ("fuse", Pass::Function(fuse::reductions)),
     ("strength", Pass::Function(strength::reduce)),
     ("finish", Pass::Function(finish)),

@@ -35,7 +35,7 @@ pub(super) fn mark(program: &mut Program) {
         walk_mut(&mut function.body, &mut |stmt| {
             if let StmtKind::For(counted) = &mut stmt.kind {
                 let (parallel, tasks) = marks.next().unwrap_or_default();
-                (counted.parallel, counted.notes) = (parallel, Notes { tasks, ..Notes::default() });
+                (counted.parallel, counted.notes) = (parallel, Notes { tasks, ..counted.notes.placed() });
             }
         });
     }

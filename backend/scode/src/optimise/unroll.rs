@@ -1,13 +1,13 @@
 //! Writes out in full the innermost loops that go over a few elements, such as the taps of a small filter, and pairs
 //! the iterations of loops around recurrences. Other unrolling is left to the code generators.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::usage::{Usage, rename, size};
-use super::{Context, with_stack};
+use super::usage::{Usage, size};
+use super::{Context, jam, with_stack};
 use crate::budgets::{LARGEST_FUNCTION, LARGEST_NESTED, LARGEST_OUTERMOST, MOST_TRIPS_OF_A_SUM, MOST_TRIPS_UNROLLED};
 use crate::model::*;
-use crate::visit::{any, has_jump, walk, walk_mut};
+use crate::visit::{any, has_jump, walk};
 
 pub(super) fn short_loops(function: &mut Function, _: Context) {
     if size(&function.body) <= LARGEST_FUNCTION {
@@ -33,7 +33,7 @@ fn in_block(block: &mut Block, largest: usize, usage: &Usage, function: &mut Fun
 }
 
 pub(super) fn can_write_out(counted: &For) -> bool {
-    !has_jump(&counted.body) && has_literal_steps(counted)
+    !has_jump(&counted.body) && has_literal_steps(counted) && counted.notes.placing.is_none_or(|it| !it.is_demand())
 }
 
 /// Every iteration of a loop with a literal count, in a line.
@@ -42,7 +42,7 @@ pub(super) fn written_out(stmt: &Stmt, usage: &Usage, function: &mut Function) -
     let private = usage.private_to(std::slice::from_ref(stmt));
     let copy = |trip| {
         let mut copy = next_iteration(counted, trip, stmt.origin);
-        rename_private(&mut copy, &private, function);
+        jam::rename_own(&mut copy, &private, &mut FxHashMap::default(), function);
         copy
     };
     (0..*trips).flat_map(copy).collect()
@@ -67,32 +67,21 @@ fn short_trips(counted: &For, largest: usize) -> Option<i64> {
 /// Runs two iterations of a parallel loop side by side where each is one long recurrence, whose latencies would
 /// otherwise leave the tile idle.
 pub(super) fn jam_recurrences(function: &mut Function, _: Context) {
-    let (usage, mut body) = (Usage::of(function), std::mem::take(&mut function.body));
-    walk_mut(&mut body, &mut |stmt| {
-        let Some(position) = recurrence_in(stmt) else { return };
-        let private = usage.private_to(std::slice::from_ref(stmt));
-        let StmtKind::For(outer) = &mut stmt.kind else { return };
-        let mut second = next_iteration(outer, 1, stmt.origin);
-        rename_private(&mut second, &private, function);
-        let renamed_starts = second.iter_mut().zip(&mut outer.inductions);
-        for (start, induction) in renamed_starts {
-            if let StmtKind::Assign(_, Expr::Binary(_, from, _)) = &mut start.kind {
-                *from = induction.var.into();
-            }
-            induction.step = Operand::Int(2 * induction.step.as_int().unwrap_or(0));
-        }
-        outer.trips = Operand::Int(outer.trips.as_int().unwrap_or(0) / 2);
-        let after = second.split_off(outer.inductions.len() + position + 1);
-        if let (StmtKind::For(inner), Some(StmtKind::For(other))) =
-            (&mut outer.body[position].kind, second.pop().map(|stmt| stmt.kind))
-        {
-            inner.inductions.extend(other.inductions);
-            inner.body.extend(other.body);
-        }
-        outer.body.splice(position..position, second);
-        outer.body.extend(after);
-    });
+    let mut body = std::mem::take(&mut function.body);
+    jam_in(&mut body, function);
     function.body = body;
+}
+
+fn jam_in(block: &mut Block, function: &mut Function) {
+    for mut stmt in std::mem::take(block) {
+        if recurrence_in(&stmt).is_some() {
+            let rest = jam::unroll(stmt, 2, function, block, &jam::in_turn);
+            block.extend(rest);
+        } else {
+            stmt.blocks_mut().for_each(|inner| with_stack(|| jam_in(inner, function)));
+            block.push(stmt);
+        }
+    }
 }
 
 /// Where the one inner loop stands, if `stmt` is a parallel loop of an even count around a serial one that only computes.
@@ -122,12 +111,4 @@ fn next_iteration(counted: &For, trip: i64, origin: Origin) -> Block {
         Stmt { kind: StmtKind::Assign(induction.var, Expr::Binary(Binary::Add, induction.start, moved)), origin }
     };
     counted.inductions.iter().map(assign).chain(counted.body.clone()).collect()
-}
-
-fn rename_private(block: &mut Block, private: &FxHashSet<Var>, function: &mut Function) {
-    let mut names = FxHashMap::default();
-    rename(block, &mut |var| match private.contains(&var) {
-        true => *names.entry(var).or_insert_with(|| function.add_variable(function.type_of(var.into()), "")),
-        false => var,
-    });
 }

@@ -20,6 +20,14 @@ impl Writer<'_> {
         })
     }
 
+    /// For counts and steps, which are small enough to be folded at any precision.
+    pub fn folded(&mut self, operator: Binary, left: impl Into<Operand>, right: impl Into<Operand>) -> Operand {
+        let (left, right) = (left.into(), right.into());
+        Expr::Binary(operator, left, right)
+            .fold(Precision::Double)
+            .unwrap_or_else(|| self.binary(operator, left, right))
+    }
+
     /// `counter` gives the operand for each counter.
     pub fn polynomial(&mut self, form: &Polynomial, counter: &impl Fn(Atom) -> Operand) -> Operand {
         let operand = |atom: Atom| atom.as_operand().unwrap_or_else(|| counter(atom));

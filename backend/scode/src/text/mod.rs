@@ -19,6 +19,7 @@
 //!
 //! A variable is `i` or `x` (integer or float) and its number, then perhaps a dot and its name.
 //! A float literal has a point or an exponent, or is `inf` or `NaN`. `@3` is an origin.
+//! A loop's header may end in a step of a directive, as `placed "spread j on 8"`.
 //! An address is an object, a base and an offset, then perhaps its positions, each but the last `of` its size.
 
 mod parse;

@@ -136,7 +136,13 @@ impl Parser<'_> {
             parallel.reductions.push(Reduction { operator: self.named(BINARY)?, var: self.var()? });
             self.expect(")")?;
         }
-        Ok(For { trips, inductions, parallel, body: self.block()?, notes: Notes::default() })
+        let mut notes = Notes::default();
+        if self.eat("placed") {
+            let step = self.string()?;
+            let (placing, names) = Placing::of(&step).ok_or_else(|| format!("`{step}` places no loop"))?;
+            (notes.placing, notes.label) = (Some(placing), names[0].to_owned());
+        }
+        Ok(For { trips, inductions, parallel, body: self.block()?, notes })
     }
 
     fn expr(&mut self, word: String) -> Parsed<Expr> {

@@ -97,6 +97,9 @@ impl Printer<'_> {
                 header += &format!(" ({} {})", name_in(BINARY, reduction.operator), self.operand(reduction.var));
             }
         }
+        if let Some(placing) = counted.notes.placing {
+            header += &format!(" placed \"{}\"", placing.step(&counted.notes.label));
+        }
         header
     }
 

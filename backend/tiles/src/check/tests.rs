@@ -31,7 +31,7 @@ fn scheduled() -> Program {
     let mut policy = placement::policy(Placement::Even, 0);
     let mut program =
         select::select(&scode::parse(TWO_WORDS).unwrap(), &pair(), &plan, &Default::default(), &mut *policy);
-    schedule::schedule(&mut program.functions[0], plan.team, &pair(), &mut *policy, &|| Ok(())).unwrap();
+    schedule::schedule(&mut program.functions[0], &plan, &pair(), &mut *policy, &|| Ok(())).unwrap();
     program
 }
 

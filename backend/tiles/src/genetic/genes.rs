@@ -33,6 +33,9 @@ pub struct Genes {
     /// For each object: whether every tile keeps all of it, if it is mirrored.
     #[serde(default)]
     replicated: Vec<bool>,
+    /// The team takes long blocks in whole expressions.
+    #[serde(default)]
+    is_clustered: bool,
     /// Every tile runs the whole program, and only `chained` and the unrolling apply.
     #[serde(default)]
     is_chain: bool,
@@ -93,6 +96,7 @@ impl Genes {
             chained: choices.chained.iter().map(|nest| division(nest).map_or(0, |position| position + 1)).collect(),
             team: [choices.grid.column(last) + 1, choices.grid.row(last) + 1],
             unrolled_size: plan.unrolled_size,
+            is_clustered: plan.is_clustered,
             nests: choices.nests.iter().map(|nest| divided(nest).map_or(0, |position| position + 1)).collect(),
             deals_evenly,
             homes: vec![None; choices.objects],
@@ -103,7 +107,12 @@ impl Genes {
 
     pub fn plan(&self, choices: &Choices) -> Plan {
         let team = TileSet::corner(choices.grid, self.team[0].max(1), self.team[1].max(1));
-        let mut plan = Plan { team, unrolled_size: self.unrolled_size.min(UNROLLED_SIZES[0]), ..Plan::serial() };
+        let mut plan = Plan {
+            team,
+            is_clustered: self.is_clustered,
+            unrolled_size: self.unrolled_size.min(UNROLLED_SIZES[0]),
+            ..Plan::serial()
+        };
         for (nest, way) in choices.chained.iter().zip(&self.chained).filter(|_| self.is_chain) {
             let divided = way.checked_sub(1).and_then(|position| nest.dividable.get(position));
             let is_inside_another = nest.outer.iter().any(|outer| plan.chained.contains_key(outer));
@@ -143,6 +152,7 @@ impl Genes {
             deals_evenly: either(self.deals_evenly, other.deals_evenly, random),
             homes: mixed(&self.homes, &other.homes, random),
             ways: mixed(&self.ways, &other.ways, random),
+            is_clustered: either(self.is_clustered, other.is_clustered, random),
             is_chain: either(self.is_chain, other.is_chain, random),
             chained: mixed(&self.chained, &other.chained, random),
             replicated: mixed(&self.replicated, &other.replicated, random),
@@ -179,13 +189,14 @@ impl Genes {
                 let object = random.random_range(0..self.homes.len());
                 self.homes[object] = Some(random.random_range(0..team_size));
             }
+            7 if team_size > 1 && random.random() => self.is_clustered ^= true,
             6 => self.unrolled_size = UNROLLED_SIZES[random.random_range(0..UNROLLED_SIZES.len())],
             _ => self.team = [choices.grid.width(), choices.grid.height()].map(|most| random.random_range(1..=most)),
         }
         // Genes that differ only where it cannot matter would be measured twice.
         if self.team == [1, 1] {
             self.homes.fill(None);
-            self.deals_evenly = false;
+            (self.deals_evenly, self.is_clustered) = (false, false);
         }
         self
     }

@@ -71,7 +71,7 @@ pub type Progress<'a> = &'a mut dyn FnMut(f64, u64, &[Report]) -> bool;
 pub fn compile_with(source: &scode::Program, hardware: &Hardware, genes: &Genes) -> Result<Compiled, Error> {
     let options = Options::default();
     let job = Job::new(source, hardware, &options, &|| Ok(()))?;
-    job.finish(job.build_with(&genes.plan(&all_choices(&job)), &mut *genes.policy())?)
+    job.finish(job.build_with(&plan::obeying(&job, genes.plan(&all_choices(&job))), &mut *genes.policy())?)
 }
 
 fn all_choices(job: &Job) -> Choices {

@@ -4,6 +4,7 @@
 //! worth spreading. Another plan replaces it only by a clear margin, so that more tiles are not slower than one.
 
 mod chained;
+mod directed;
 mod nests;
 mod obstacles;
 mod refine;
@@ -11,6 +12,7 @@ mod together;
 
 use std::collections::BTreeSet;
 
+pub use directed::{ignored, obeying};
 pub use nests::choices;
 pub use obstacles::{Obstacle, divided_origins, obstacles};
 use rand::{RngExt, SeedableRng};
@@ -23,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::chain::Division;
 use crate::mcode::{Instruction, LoopKey, Op, Place};
+use crate::schedule::LEAST_SHARE;
 use crate::tile_set::TileSet;
 use crate::{Candidate, Error, Job, Placement, distribute, placement, select};
 
@@ -34,11 +37,15 @@ const SPREAD_MARGIN: f64 = 0.92;
 const CHAIN_MARGIN: f64 = 0.98;
 /// The same for a larger serial team, whose waits for one another are estimated less well.
 const TEAM_MARGIN: f64 = 0.75;
+/// The widths and heights of the serial teams that are tried.
+const TEAMS: [(usize, usize); 7] = [(2, 1), (2, 2), (4, 2), (4, 3), (4, 4), (8, 4), (8, 8)];
 
 #[derive(Clone)]
 pub struct Plan {
     /// The tiles that run serial code: a rectangle in the corner.
     pub team: TileSet,
+    /// Long blocks of it are dealt out in whole expressions, rather than one instruction at a time.
+    pub is_clustered: bool,
     pub spread: FxHashMap<LoopKey, Spread>,
     /// Objects that are kept whole on every tile, if they are mirrored at all.
     pub replicated: BTreeSet<ObjectId>,
@@ -101,6 +108,7 @@ impl Plan {
     pub fn serial() -> Plan {
         Plan {
             team: TileSet::FIRST,
+            is_clustered: false,
             spread: FxHashMap::default(),
             replicated: BTreeSet::new(),
             unrolled_size: 0,
@@ -114,7 +122,7 @@ pub fn choose(job: &Job) -> Result<Candidate, Error> {
     if grid.tile_count() == 1 {
         return job.build(&alone);
     } else if job.options.placement == Placement::Random {
-        return job.build(&random(job));
+        return job.build(&obeying(job, random(job)));
     }
     let serial = job.build(&alone)?;
     let spread = refine::best_spreading(job, &serial)?.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN));
@@ -122,6 +130,9 @@ pub fn choose(job: &Job) -> Result<Candidate, Error> {
     let chained = if is_open { chained::best(job, &serial)? } else { None };
     let chained = chained.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN) && fits(&it.mcode));
     let best = widened(job, job.completed(spread.unwrap_or(serial))?)?;
+    if directed::has_demands(job) {
+        return directed::best(job, &best.plan, chained.as_ref().map(|chained| &chained.plan));
+    }
     Ok(chained.filter(|chained| is_clearly_faster(chained, &best, CHAIN_MARGIN)).unwrap_or(best))
 }
 
@@ -135,14 +146,39 @@ fn widened(job: &Job, mut best: Candidate) -> Result<Candidate, Error> {
     // A larger team gains little, so it is trusted only to an estimate that rests on no guess.
     let spread_cycles: f64 = plan.spread.keys().filter_map(|key| best.profile.get(key)).map(|nest| nest.cycles).sum();
     let may_widen = best.estimate.assumptions.is_empty() && spread_cycles < best.estimate.report.cycles as f64 / 2.0;
-    for (width, height) in [(2, 1), (2, 2), (4, 2)].into_iter().filter(|_| may_widen) {
-        let wider = job.build(&Plan { team: TileSet::corner(grid, width, height), ..plan.clone() })?;
-        if !is_clearly_faster(&wider, &best, TEAM_MARGIN) {
-            break;
+    let (longest, mut is_gaining) = (longest_hot_body(job, &best), true);
+    let mut teams = Vec::from_iter(TEAMS.map(|(width, height)| TileSet::corner(grid, width, height)));
+    teams.dedup();
+    let mut bar = TEAM_MARGIN * best.estimate.report.cycles as f64;
+    for team in teams.into_iter().filter(|_| may_widen) {
+        // A long body may gain nothing until it has tiles enough to hold its values in registers.
+        let (is_long, tries_singly) = (longest >= LEAST_SHARE * team.len().max(4), is_gaining && team.len() <= 8);
+        is_gaining = false;
+        for is_clustered in [tries_singly.then_some(false), is_long.then_some(true)].into_iter().flatten() {
+            let wider = job.build(&Plan { team, is_clustered, ..plan.clone() })?;
+            let cycles = wider.estimate.report.cycles as f64;
+            if cycles < bar {
+                (best, bar, is_gaining) = (wider, cycles * if is_long { SPREAD_MARGIN } else { TEAM_MARGIN }, true);
+            }
         }
-        best = wider;
     }
     Ok(best)
+}
+
+/// The most arithmetic that stands directly in a loop that takes a good part of the run.
+fn longest_hot_body(job: &Job, serial: &Candidate) -> usize {
+    let mut longest = 0;
+    for function in &job.source.functions {
+        scode::walk(&function.body, &mut |stmt| {
+            let cycles = serial.profile.get(&LoopKey::of(stmt)).map_or(0.0, |own| own.cycles);
+            let computes =
+                |it: &&scode::Stmt| matches!(it.kind, scode::StmtKind::Assign(..)) && it.kind.accessed().is_none();
+            if cycles > (1.0 - TEAM_MARGIN) * serial.estimate.report.cycles as f64 {
+                longest = longest.max(stmt.blocks().flatten().filter(computes).count());
+            }
+        });
+    }
+    longest
 }
 
 fn is_clearly_faster(candidate: &Candidate, than: &Candidate, margin: f64) -> bool {
@@ -180,7 +216,7 @@ fn fits(mcode: &crate::mcode::Program) -> bool {
 fn random(job: &Job) -> Plan {
     let (grid, mut random) = (job.hardware.grid, ChaCha8Rng::seed_from_u64(job.options.seed));
     let team = TileSet::corner(grid, random.random_range(1..=grid.width()), random.random_range(1..=grid.height()));
-    let mut plan = Plan { team, ..Plan::serial() };
+    let mut plan = Plan { team, is_clustered: job.options.seed % 2 == 1, ..Plan::serial() };
     if job.options.migration.is_none() && job.options.seed % 5 >= 3 {
         let chained = chained::random(job, &mut random);
         return Plan { chained, ..fitted(job, Plan::serial()) };

@@ -49,18 +49,23 @@ pub fn obstacles(job: &Job, plan: &Plan) -> FxHashMap<Origin, Obstacle> {
         if plan.spread.contains_key(&LoopKey::of(stmt)) || plan.chained.contains_key(&LoopKey::of(stmt)) {
             continue;
         }
-        let obstacle = match &stmt.kind {
-            StmtKind::Loop(_) => Some(Obstacle::NoCount),
-            StmtKind::For(counted) if counted.notes.tasks.is_some() => Some(Obstacle::TooLittleWork),
-            StmtKind::For(counted) if counted.parallel.is_none() => Some(in_serial_loop(&counted.body)),
-            StmtKind::For(_) if spreadable.contains(&LoopKey::of(stmt)) => Some(Obstacle::TooLittleWork),
-            StmtKind::For(_) => Some(Obstacle::IrregularStores),
-            _ => None,
-        };
+        let obstacle = of_loop(stmt, || spreadable.contains(&LoopKey::of(stmt)));
         obstacle.into_iter().for_each(|obstacle| _ = found.entry(stmt.origin).or_insert(obstacle));
         pending.extend(stmt.blocks().flatten());
     }
     found
+}
+
+/// Why a loop that is not spread is not.
+pub(super) fn of_loop(stmt: &Stmt, is_spreadable: impl Fn() -> bool) -> Option<Obstacle> {
+    match &stmt.kind {
+        StmtKind::Loop(_) => Some(Obstacle::NoCount),
+        StmtKind::For(counted) if counted.notes.tasks.is_some() => Some(Obstacle::TooLittleWork),
+        StmtKind::For(counted) if counted.parallel.is_none() => Some(in_serial_loop(&counted.body)),
+        StmtKind::For(_) if is_spreadable() => Some(Obstacle::TooLittleWork),
+        StmtKind::For(_) => Some(Obstacle::IrregularStores),
+        _ => None,
+    }
 }
 
 /// Of the statements in and around the nests that a chain divides.

@@ -1,6 +1,6 @@
 //! The order that a block's instructions must keep.
 //!
-//! The scheduler looks at most [`WINDOW`] instructions past the first that it has not placed, so only
+//! The scheduler looks at most a window of instructions past the first that it has not placed, so only
 //! pairs that close need an edge, and the graph takes linear time.
 
 use raw::Hardware;
@@ -21,12 +21,12 @@ pub struct Node {
     pub height: u32,
 }
 
-pub fn graph(instructions: &[Instruction], hardware: &Hardware) -> Vec<Node> {
+pub fn graph(instructions: &[Instruction], window: usize, hardware: &Hardware) -> Vec<Node> {
     let mut nodes = vec![Node::default(); instructions.len()];
     let effects: Vec<_> = instructions.iter().map(Effect::of).collect();
     for (later, second) in instructions.iter().enumerate() {
         let mut unwritten: Vec<_> = second.reads().collect();
-        for earlier in (later.saturating_sub(WINDOW)..later).rev() {
+        for earlier in (later.saturating_sub(window)..later).rev() {
             let first = &instructions[earlier];
             let feeds = first.target.is_some_and(|target| unwritten.contains(&target));
             let overwrites = second

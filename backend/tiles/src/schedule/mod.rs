@@ -6,6 +6,7 @@
 //! scalar has one location for the whole function. So where Lee inserts a stitch node on an edge, we
 //! end the block with the routes that take each changed scalar back to its location.
 
+mod clusters;
 mod graph;
 mod map;
 
@@ -15,14 +16,16 @@ use scode::Var;
 
 use crate::mcode::*;
 use crate::placement::Policy;
+use crate::plan::Plan;
 use crate::tile_set::TileSet;
 use crate::{Error, flow};
+pub use clusters::LEAST_SHARE;
 use graph::WINDOW;
 use map::Map;
 
 pub fn schedule(
     function: &mut Function,
-    team: TileSet,
+    &Plan { team, is_clustered, .. }: &Plan,
     hardware: &Hardware,
     policy: &mut dyn Policy,
     poll: &dyn Fn() -> Result<(), Error>,
@@ -33,8 +36,14 @@ pub fn schedule(
     let live = (team.len() > 1).then(|| flow::liveness(&code, &successors));
     let mut locations = function.replicas.clone();
     function.tiles = hardware.grid.tiles().map(|_| TileFunction::default()).collect();
-    for (id, block) in function.blocks.iter().enumerate() {
+    let mut blocks = Vec::from_iter(function.blocks.iter().enumerate());
+    if is_clustered {
+        // A scalar's location is chosen by the first block that is scheduled, and matters most to the innermost.
+        blocks.sort_by_key(|(_, block)| std::cmp::Reverse(block.depth));
+    }
+    for (id, block) in blocks {
         poll()?;
+        let dealt = is_clustered.then(|| clusters::tiles(&block.instructions, team, hardware.grid)).flatten();
         let map = Map::new(hardware, block.team);
         let mut scheduler = Scheduler {
             hardware,
@@ -45,7 +54,7 @@ pub fn schedule(
             holders: FxHashMap::default(),
             changed: Vec::new(),
         };
-        scheduler.block(&block.instructions, live.as_ref().map_or(&[], |live| &live.after[id]));
+        scheduler.block(&block.instructions, dealt.as_deref(), live.as_ref().map_or(&[], |live| &live.after[id]));
         for tile in block.team.iter() {
             let map::Column { mut instructions, routes, route_cycles, .. } =
                 std::mem::take(&mut scheduler.map.columns[tile.index()]);
@@ -56,6 +65,7 @@ pub fn schedule(
         }
     }
     for tile in &mut function.tiles {
+        tile.blocks.sort_by_key(|block| block.id);
         flow::remove_dead_code(tile.blocks.iter_mut().map(|block| &mut block.instructions).collect());
     }
     Ok(())
@@ -74,8 +84,19 @@ struct Scheduler<'a> {
 }
 
 impl Scheduler<'_> {
-    fn block(&mut self, instructions: &[Instruction], live_after: &[Var]) {
-        let mut nodes = graph::graph(instructions, self.hardware);
+    /// `dealt` has the tiles that are chosen already, if any are.
+    fn block(&mut self, instructions: &[Instruction], dealt: Option<&[Option<TileId>]>, live_after: &[Var]) {
+        let tile_of = |at: usize| dealt.and_then(|dealt| dealt[at]);
+        for (at, instruction) in instructions.iter().enumerate().rev() {
+            if let Some((tile, target)) = tile_of(at).zip(instruction.target)
+                && live_after.binary_search(&target).is_ok()
+            {
+                self.location(target, tile);
+            }
+        }
+        // Every tile's share must be in sight, for them all to advance together.
+        let window = if dealt.is_some() { WINDOW * self.team.len() } else { WINDOW };
+        let mut nodes = graph::graph(instructions, window, self.hardware);
         let mut unread: Vec<_> =
             nodes.iter().map(|node| node.successors.iter().filter(|edge| edge.1).count()).collect();
         let (mut earliest, mut placed) = (vec![0; nodes.len()], vec![false; nodes.len()]);
@@ -84,9 +105,10 @@ impl Scheduler<'_> {
         let most_temporaries = self.hardware.registers as usize / 3 * self.team.len();
         while first < nodes.len() {
             let ready =
-                (first..nodes.len().min(first + WINDOW)).filter(|&at| !placed[at] && nodes[at].predecessors == 0);
+                (first..nodes.len().min(first + window)).filter(|&at| !placed[at] && nodes[at].predecessors == 0);
             let next = ready.min_by_key(|&at| {
-                let start = self.free_at(instructions[at].place).max(earliest[at]);
+                let place = tile_of(at).map_or(instructions[at].place, |tile| Place::Each(TileSet::of(tile)));
+                let start = self.free_at(place).max(earliest[at]);
                 let frees = nodes[at].producers.iter().any(|&producer| unread[producer] == 1);
                 let crowds = temporaries >= most_temporaries + 4 && unread[at] > 0 && !frees && at != first;
                 (crowds, start, std::cmp::Reverse(if temporaries < most_temporaries { nodes[at].height } else { 0 }))
@@ -95,7 +117,7 @@ impl Scheduler<'_> {
             if matches!(instructions[at].op, Op::Branch(_)) {
                 self.stitch(live_after);
             }
-            let result_at = self.place(&instructions[at]) + instructions[at].latency(self.hardware);
+            let result_at = self.place(&instructions[at], tile_of(at)) + instructions[at].latency(self.hardware);
             for (successor, feeds) in std::mem::take(&mut nodes[at].successors) {
                 nodes[successor].predecessors -= 1;
                 earliest[successor] = earliest[successor].max(if feeds { result_at } else { 0 });
@@ -119,9 +141,9 @@ impl Scheduler<'_> {
     }
 
     /// Gives the cycle in which it issues on the first of its tiles.
-    fn place(&mut self, instruction: &Instruction) -> u32 {
+    fn place(&mut self, instruction: &Instruction, dealt: Option<TileId>) -> u32 {
         let (tiles, is_own) = match instruction.place {
-            Place::Any => (TileSet::of(self.choose_tile(instruction)), false),
+            Place::Any => (TileSet::of(self.choose_tile(instruction, dealt)), false),
             Place::Each(tiles) => (tiles, false),
             Place::Own(tiles) => (tiles, true),
         };
@@ -142,7 +164,7 @@ impl Scheduler<'_> {
         self.free_at(Place::Each(tiles)) - instruction.issue_cycles(self.hardware)
     }
 
-    fn choose_tile(&mut self, instruction: &Instruction) -> TileId {
+    fn choose_tile(&mut self, instruction: &Instruction, dealt: Option<TileId>) -> TileId {
         if self.team.len() == 1 {
             return self.team.lowest();
         }
@@ -166,7 +188,7 @@ impl Scheduler<'_> {
             let way_back = location.map_or(0, |location| self.hardware.grid.hops(tile, location.lowest()) as u32);
             start + 2 * routes + if way_back > 0 { way_back + 3 } else { 0 }
         };
-        let earliest = self.team.iter().min_by_key(|&tile| start_on(tile)).unwrap_or_default();
+        let earliest = dealt.or_else(|| self.team.iter().min_by_key(|&tile| start_on(tile))).unwrap_or_default();
         self.policy.instruction(self.team).unwrap_or(earliest)
     }
 

@@ -56,6 +56,8 @@ impl List<'_> {
                 }
                 if matches!(step, "split" | "tile" | "skew" | "unroll") {
                     self.add_keywords("by");
+                } else if step == "spread" {
+                    self.add_keywords("cyclic on");
                 }
             }
         }

@@ -11,7 +11,7 @@ use crate::optimise::dependence::Symbol;
 use crate::optimise::usage::{Usage, rename, size};
 use crate::optimise::writer::Writer;
 use crate::trace::Atom;
-use crate::visit::{jumps, walk};
+use crate::visit::{any, jumps, walk, walk_mut, written_in};
 
 /// A tile has no vector unit, so a vector loop is unrolled by this, and its scheduler overlaps the lanes.
 const LANES: i64 = 4;
@@ -21,12 +21,13 @@ pub(super) fn nest(
     parts: &Parts,
     model: &Model,
     schedule: &Schedule<'_>,
+    steps: &[&str],
     function: &mut Function,
     usage: &Usage,
 ) -> Option<Block> {
     let StmtKind::For(root) = &parts.root.kind else { return None };
     let (origin, mut then) = (parts.root.origin, parts.prelude.clone());
-    let mut emitter = Emitter { model, schedule, function, usage, origin, positions: FxHashMap::default() };
+    let mut emitter = Emitter { model, schedule, steps, function, usage, origin, positions: FxHashMap::default() };
     emitter.nodes(schedule.tree(), &mut then)?;
     let mut last_values = Block::from_iter(parts.last_values.clone());
     emitter.rename(&mut last_values, &parts.derived);
@@ -35,9 +36,50 @@ pub(super) fn nest(
     Some(vec![Stmt { kind: StmtKind::If { condition, then, otherwise: Block::new() }, origin }])
 }
 
+/// The nest under tests that each of its loops runs at all, so that its checks and loads can leave the inner loops.
+pub(super) fn product(
+    parts: &Parts,
+    model: &Model,
+    schedule: &Schedule<'_>,
+    function: &mut Function,
+    usage: &Usage,
+) -> Option<Block> {
+    let (origin, mut nest) = (parts.root.origin, nest(parts, model, schedule, &[], function, usage)?);
+    let mut emitter = Emitter { model, schedule, steps: &[], function, usage, origin, positions: FxHashMap::default() };
+    let mut original = parts.prelude.clone();
+    original.push(parts.root.clone());
+    let (mut out, mut least) = (parts.prelude.clone(), None);
+    let (has_checks, own) = (any(&original, &|kind| matches!(kind, StmtKind::Check { .. })), written_in(&out));
+    let when = |condition, then| vec![Stmt { kind: StmtKind::If { condition, then, otherwise: Block::new() }, origin }];
+    for repeated in schedule.loops() {
+        let holds_all = repeated.body.iter().flat_map(Node::statements).count() == model.statements.len();
+        let Some([_, trips]) = (holds_all || has_checks).then(|| emitter.range(repeated, &mut out)).flatten() else {
+            continue;
+        };
+        nest = when(Condition::new(Compare::Less, 0, trips), nest);
+        if !holds_all {
+            least = Some(least.map_or(trips, |least| emitter.binary(Binary::Min, least, trips, &mut out)));
+        }
+    }
+    // The prelude runs once, before the tests.
+    walk_mut(&mut nest, &mut |stmt| {
+        stmt.blocks_mut()
+            .for_each(|block| block.retain(|it| !matches!(it.kind, StmtKind::Assign(var, _) if own.contains(&var))))
+    });
+    out.extend(nest);
+    if let Some(least) = least {
+        let mut root = original.split_off(parts.prelude.len());
+        let private = &usage.private_to(&original.iter().chain(&root).cloned().collect::<Block>()) - &own;
+        emitter.rename(&mut root, &private);
+        out.extend(when(Condition::new(Compare::LessEqual, least, 0), root));
+    }
+    Some(out)
+}
+
 struct Emitter<'a> {
     model: &'a Model,
     schedule: &'a Schedule<'a>,
+    steps: &'a [&'a str],
     function: &'a mut Function,
     usage: &'a Usage,
     origin: Origin,
@@ -83,12 +125,17 @@ impl Emitter<'_> {
         Some(())
     }
 
-    fn repeated(&mut self, repeated: &loops::Loop, out: &mut Block) -> Option<()> {
+    /// The first position, and the trips.
+    fn range(&mut self, repeated: &loops::Loop, out: &mut Block) -> Option<[Operand; 2]> {
         let first = self.extreme(&repeated.lower_bounds(), Binary::Max, out)?;
         let last = self.extreme(&repeated.upper_bounds(), Binary::Min, out)?;
         let span = self.binary(Binary::Sub, last, first, out);
         let trips = self.binary(Binary::Add, span, 1.into(), out);
-        let trips = self.binary(Binary::Max, trips, 0.into(), out);
+        Some([first, self.binary(Binary::Max, trips, 0.into(), out)])
+    }
+
+    fn repeated(&mut self, repeated: &loops::Loop, out: &mut Block) -> Option<()> {
+        let [first, trips] = self.range(repeated, out)?;
         let statements = repeated.body.iter().flat_map(Node::statements);
         let code: Block = statements.flat_map(|number| self.model.statements[number].code.clone()).collect();
         let copies = match repeated.mode {
@@ -129,7 +176,16 @@ impl Emitter<'_> {
             self.schedule.tree().iter().any(|node| matches!(node, Node::Loop(it) if std::ptr::eq(it, repeated)));
         let is_parallel = repeated.mode == Mode::Parallel || is_outermost && self.schedule.is_parallel(&repeated.name);
         let is_independent = is_parallel && !self.model.has_private_objects;
-        let notes = Notes { is_independent, is_scheduled: true, ..Notes::default() };
+        let (placing, name) = super::placing(self.steps, |name| repeated.is_named(name)).unzip();
+        let label = name.unwrap_or_default().to_owned();
+        let notes = Notes {
+            label,
+            placing,
+            is_directed: !self.steps.is_empty(),
+            is_independent,
+            is_scheduled: true,
+            ..Notes::default()
+        };
         let inductions = vec![Induction { var, start, step: copies.into() }];
         out.push(Stmt {
             kind: StmtKind::For(For { trips, inductions, body, parallel: None, notes }),

@@ -5,12 +5,13 @@
 
 mod emit;
 mod fusion;
+mod loads;
 mod model;
 mod parts;
 mod sums;
 mod warnings;
 
-use loops::Schedule;
+use loops::{Products, Schedule};
 use rustc_hash::FxHashSet;
 pub(super) use warnings::{parallelized, warn_of_serial};
 
@@ -85,6 +86,7 @@ impl Transformer<'_> {
                 continue;
             }
             let written = written_in(std::slice::from_ref(&stmt));
+            place(&mut stmt);
             match self.transformed(&stmt) {
                 Some(nest) => block.extend(nest),
                 None => {
@@ -120,8 +122,21 @@ impl Transformer<'_> {
             let nest = self.directed(root, &steps);
             return nest.map_err(|cause| self.warn(root, format!("the directive is not applied: {cause}"))).ok();
         }
-        let may_choose = counted.notes.label.is_empty() && steps.is_empty() && counted.trips.as_int().is_some();
-        (may_choose && is_nest() && obstacle(counted).is_none()).then_some(())?;
+        (counted.notes.label.is_empty() && steps.is_empty() && is_nest() && obstacle(counted).is_none())
+            .then_some(())?;
+        if !self.options.for_host && depth(root) >= 3 {
+            let sunk = loads::sunk(root, self.function, &self.outside.usage);
+            let parts = parts::Parts::of(&sunk, self.function, &self.outside.usage, false);
+            let model = model::Model::of(&parts, self.function, &self.outside, &[])?;
+            match loops::products(&model.nest) {
+                Products::Ordered(schedule) => {
+                    return emit::product(&parts, &model, &schedule, self.function, &self.outside.usage);
+                }
+                Products::Inside => return None,
+                Products::None => {}
+            }
+        }
+        counted.trips.as_int()?;
         self.chosen(root).or_else(|| self.with_sums_in_memory(root))
     }
 
@@ -150,8 +165,8 @@ impl Transformer<'_> {
         let parts = parts::Parts::of(root, self.function, &self.outside.usage, false);
         let model = model::Model::of(&parts, self.function, &self.outside, &[])?;
         let schedule = loops::wavefront(&model.nest, self.options.wavefront_workers)
-            .or_else(|| loops::choose(&model.nest, self.options.cache))?;
-        emit::nest(&parts, &model, &schedule, self.function, &self.outside.usage)
+            .or_else(|| loops::choose(&model.nest, self.options.cache, !self.options.for_host))?;
+        emit::nest(&parts, &model, &schedule, &[], self.function, &self.outside.usage)
     }
 
     /// The nest after its steps, or why they cannot be taken.
@@ -162,18 +177,51 @@ impl Transformer<'_> {
         let parts = parts::Parts::of(root, self.function, &self.outside.usage, true);
         let model = model::Model::of(&parts, self.function, &self.outside, steps).ok_or("the bounds are not affine")?;
         let mut schedule = Schedule::new(&model.nest);
+        let has_calls = any(std::slice::from_ref(root), &|kind| matches!(kind, StmtKind::Call { .. }));
         for step in steps {
             match schedule.then(step).map_err(|refusal| warnings::cause(root, step, &refusal)) {
                 Ok(next) => schedule = next,
+                // A later pass sees into calls, and what it cannot prove is reported then.
+                Err(_) if Placing::of(step).is_some_and(|(placing, _)| placing.is_demand() || has_calls) => {}
                 Err(cause) if HINTS.iter().any(|hint| step.starts_with(hint)) => {
                     self.warn(root, format!("a step is left out: {cause}"));
                 }
                 Err(cause) => return Err(cause),
             }
         }
-        let nest = emit::nest(&parts, &model, &schedule, self.function, &self.outside.usage);
+        let nest = emit::nest(&parts, &model, &schedule, steps, self.function, &self.outside.usage);
         Ok(nest.ok_or("its bounds do not fit a word")?)
     }
+}
+
+/// Where a directive only says where loops run, notes that on each. They keep their order, and need no affine bounds.
+fn place(root: &mut Stmt) {
+    let StmtKind::For(counted) = &root.kind else { return };
+    if counted.notes.steps.is_empty() {
+        return;
+    }
+    let steps = Vec::from_iter(inner_steps_first(root).into_iter().map(str::to_owned));
+    let steps = Vec::from_iter(steps.iter().map(String::as_str));
+    if steps.iter().all(|step| Placing::of(step).is_some_and(|(placing, _)| placing.is_demand())) {
+        walk_mut(std::slice::from_mut(root), &mut |stmt| {
+            if let StmtKind::For(For { notes, .. }) = &mut stmt.kind {
+                notes.placing = placing(&steps, |name| name == notes.label).map(|(placing, _)| placing);
+                notes.steps.clear();
+            }
+        });
+    }
+}
+
+/// What the last of the steps that place a loop asks for, and the name that it uses.
+fn placing<'a>(steps: &[&'a str], is_named: impl Fn(&str) -> bool) -> Option<(Placing, &'a str)> {
+    let placings = steps.iter().rev().filter_map(|step| Placing::of(step));
+    placings.map(|(placing, names)| (placing, names[0])).find(|(_, name)| is_named(name))
+}
+
+/// How many counted loops lie directly inside one another.
+fn depth(stmt: &Stmt) -> usize {
+    let StmtKind::For(counted) = &stmt.kind else { return 0 };
+    1 + counted.body.iter().map(|inner| with_stack(|| depth(inner))).max().unwrap_or(0)
 }
 
 fn obstacle(counted: &For) -> Option<&'static str> {

@@ -38,10 +38,12 @@ pub(in crate::optimise) fn parallelized(program: &Program) -> Vec<Origin> {
 pub(in crate::optimise) fn warn_of_serial(program: &mut Program, parallelized: &[Origin]) {
     for &nest in parallelized {
         let mut are_parallel = Vec::new();
-        each_loop(program, |origin, counted| are_parallel.extend((origin == nest).then(|| counted.parallel.is_some())));
+        each_loop(program, |origin, counted| {
+            are_parallel.extend((origin == nest).then(|| counted.parallel.is_some() || counted.notes.tasks.is_some()))
+        });
         let is_serial = !are_parallel.is_empty() && !are_parallel.contains(&true);
         if is_serial && program.warnings.iter().all(|warning| warning.origin != nest) {
-            let message = "`parallelize` has no effect: the iterations share a temporary array, or leave a last value";
+            let message = "`parallelize` has no effect: the iterations share an array, leave a last value, or make a call that has an effect";
             program.warnings.push(Warning { origin: nest, message: message.to_owned() });
         }
     }
