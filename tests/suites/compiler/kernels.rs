@@ -29,6 +29,8 @@ const NESTS: &[&str] = &[
     "for j = {j}, {x}(j) = mod({x}(j{d}) + {k}*{y}(j{d}), 11); end",
     "c = s; for j = 1:n, c = c + {x}(j); {y}(j) = mod(c, 11); end, s = c;",
     "for k = 1:m*n, b = mod({X}(k), 5) + 1; h(b) = h(b) + {k}; end",
+    "t = zeros(1, n); for j = 1:n, for k = 1:mod(j, 3), b = mod(j*k, n) + 1; t(b) = t(b) + {x}(j); end, end, {x} = mod(t, 11);",
+    "for i = 1:m, f = u(mod(i*s, n + 1) + 1); for j = 1:n, {X}(i,j) = mod({X}(i,j) + f, 17); end, end",
     "for j = 1:n, {x}(j) = mod({X}(mod({y}(j)*5, m*n) + 1), 11); end",
     "t = find({X} > {k}*5); s = s + mod(sum(mod(t, 7)), 9) + numel(t);",
     "t = {X}({Y} < {k}); h(1) = h(1) + sum(t(1:2:end));",

@@ -12,6 +12,8 @@ use crate::flow::mark_reachable;
 use crate::mcode::{Link, LoopKey, Neighbour};
 use crate::select::{identity, may_fault};
 
+type Block = (Option<scode::ObjectId>, Option<Root>);
+
 impl Chainer<'_> {
     pub(super) fn independent(&mut self, nest: &Stmt, counted: &For, division: Division) -> Option<(Form, Vec<Use>)> {
         let (divided, tasks) = (division.divided, counted.notes.tasks.clone().unwrap_or_default());
@@ -21,14 +23,19 @@ impl Chainer<'_> {
         let reductions =
             if counted.parallel.is_some() { counted.reductions().to_vec() } else { self.reductions(counted, &[])? };
         self.code.open();
-        let is_folded = |stmt: &Stmt| tasks.folded.iter().any(|it| stmt.kind.accessed_object() == Some(it.object));
+        let blocks: Vec<_> = tasks.folded.iter().map(|&it| self.folded_block(nest, it)).collect::<Option<_>>()?;
+        let is_folded = |stmt: &Stmt, root| blocks.iter().any(|&it| (stmt.kind.accessed_object(), root) == it);
         let is_common_store =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Store(..)) && !within.contains(&LoopKey::of(stmt));
-        let wanted = |stmt: &Stmt, root| is_shared(root, &tasks) && !is_folded(stmt) && !is_common_store(stmt);
+        let wanted = |stmt: &Stmt, root| is_shared(root, &tasks) && !is_folded(stmt, root) && !is_common_store(stmt);
         let mut uses = self.uses(nest, Some((divided, trips)), &wanted)?;
         uses.extend(self.callees_uses(nest, &tasks)?);
-        let folded: Vec<_> =
-            tasks.folded.iter().map(|&it| Some((it, self.folded_use(nest, it)?))).collect::<Option<_>>()?;
+        let folded: Vec<_> = tasks
+            .folded
+            .iter()
+            .zip(&blocks)
+            .map(|(&it, &block)| Some((it, self.folded_use(nest, block)?)))
+            .collect::<Option<_>>()?;
         let can_repeat = reductions.is_empty() && tasks == Tasks::default() && can_repeat(nest, counted, inner);
         let are_within = if can_repeat { 1.into() } else { drop_inner_stores(&mut self.code, &mut uses, trips) };
         let parts = parts(&uses)?;
@@ -123,11 +130,21 @@ impl Chainer<'_> {
         Some(uses)
     }
 
-    /// All that the nest may fold into, which must lie in one block.
-    fn folded_use(&mut self, nest: &Stmt, fold: Folded) -> Option<Use> {
-        let mut uses = self.uses(nest, None, &|stmt, _| stmt.kind.accessed_object() == Some(fold.object))?;
+    /// The one block that the nest folds into. It may load from another of the same object.
+    fn folded_block(&self, nest: &Stmt, fold: Folded) -> Option<Block> {
+        let (roots, mut stored) = (Roots::new(self.pointers, self.number, nest), Vec::new());
+        walk(std::slice::from_ref(nest), &mut |stmt| match &stmt.kind {
+            StmtKind::Store(to, _) if to.object == fold.object => stored.push(roots.of(to.base)),
+            _ => {}
+        });
+        stored.dedup();
+        if let [root @ Some(_)] = stored[..] { Some((Some(fold.object), root)) } else { None }
+    }
+
+    /// All that the nest may fold into.
+    fn folded_use(&mut self, nest: &Stmt, block: Block) -> Option<Use> {
+        let mut uses = self.uses(nest, None, &|stmt, root| (stmt.kind.accessed_object(), root) == block)?;
         let first = uses.pop()?;
-        uses.iter().all(|other| other.copy.base == first.copy.base).then_some(())?;
         Some(if uses.is_empty() { first } else { self.whole_block(first.object, first.copy.base) })
     }
 }
@@ -141,7 +158,6 @@ fn is_shared(root: Option<Root>, tasks: &Tasks) -> bool {
 
 /// The loops inside a parallel nest that can be divided while every tile runs all else in it.
 pub(super) fn inner_loops(nest: &Stmt) -> Vec<&Stmt> {
-    // Only the outer loop's shares lie in program order, which decides whose fault comes first.
     let StmtKind::For(outer @ For { parallel: Some(promise), .. }) = &nest.kind else { return Vec::new() };
     let (written, mut loops, mut around) = (scode::written_in(std::slice::from_ref(nest)), Vec::new(), outer);
     while let Some(position) = around.body.iter().rposition(|stmt| matches!(stmt.kind, StmtKind::For(_))) {
@@ -151,10 +167,11 @@ pub(super) fn inner_loops(nest: &Stmt) -> Vec<&Stmt> {
         let is_folded_outside = promise.reductions.iter().any(|it| scode::written_in(&rest).contains(&it.var));
         let is_reloaded = scode::any(after, &|kind| kind.accessed_object().is_some_and(|it| stored.contains(&it)));
         let has_fixed_count = inner.trips.as_var().is_none_or(|trips| !written.contains(&trips));
-        if may_fault(outer) || !has_fixed_count || inner_promise != promise || is_folded_outside || is_reloaded {
+        if !has_fixed_count || inner_promise != promise || is_folded_outside || is_reloaded {
             break;
         }
-        loops.push(stmt);
+        // Only the outer loop's shares lie in program order, which decides whose fault comes first.
+        loops.extend((!may_fault(inner)).then_some(stmt));
         around = inner;
     }
     loops

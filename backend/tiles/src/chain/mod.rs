@@ -131,7 +131,7 @@ pub fn nests<'a>(source: &'a Program, hardware: &Hardware) -> Vec<Nest<'a>> {
 /// By object: whether it can be distributed.
 fn possible(survey: &Survey, pointers: &Pointers) -> Vec<bool> {
     pointers
-        .traceable()
+        .traceable(&survey.reached)
         .into_iter()
         .zip(&survey.constant)
         .map(|(is_traceable, is_constant)| is_traceable && !is_constant)

@@ -152,10 +152,10 @@ impl<'a> Pointers<'a> {
         if let Kind::Pointer(pointer) = self.kind(function, operand) { Some(pointer) } else { None }
     }
 
-    /// By object: whether the block of each access to it can be told.
-    pub fn traceable(&self) -> Vec<bool> {
+    /// By object: whether the block of each access to it can be told, in the functions that are `reached`.
+    pub fn traceable(&self, reached: &[bool]) -> Vec<bool> {
         let mut traceable = vec![true; self.program.objects.len()];
-        for (number, function) in self.program.functions.iter().enumerate() {
+        for (number, function) in self.program.functions.iter().enumerate().filter(|it| reached[it.0]) {
             walk(&function.body, &mut |stmt| {
                 if let Some(address) = stmt.kind.accessed() {
                     let pointer = self.pointer(number, address.base);

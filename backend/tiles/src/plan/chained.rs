@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scode::{For, ObjectId, Operand, Stmt, StmtKind};
 
-use super::Plan;
+use super::{Plan, UNROLLED_SIZES, fits};
 use crate::budgets::MOST_CHAINS_TRIED;
 use crate::chain::{self, Division, Form, Manner, Nest, Way};
 use crate::distribute::stored_in;
@@ -43,7 +43,8 @@ struct Chooser<'a> {
 pub fn best(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
     let (nests, tiles) = (chain::nests(job.source, job.hardware), job.hardware.grid.tile_count());
     let mut chooser = Chooser { nests: &nests, serial, tiles: tiles as f64, known: FxHashMap::default(), uneven: None };
-    let (mut best, mut last) = (None::<Candidate>, Divisions::default());
+    let (mut best, mut last, mut misses) = (None::<Candidate>, Divisions::default(), 0);
+    let mut unrolled_size = serial.plan.unrolled_size;
     for _ in 0..MOST_CHAINS_TRIED {
         let (chained, cycles) = (chooser.chosen(), best.as_ref().unwrap_or(serial).estimate.report.cycles);
         let so_far = chooser.saving_of(best.as_ref().map_or(&Divisions::default(), |best| &best.plan.chained));
@@ -52,11 +53,21 @@ pub fn best(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
             break;
         }
         last.clone_from(&chained);
-        let candidate = job.build(&Plan { chained, unrolled_size: serial.plan.unrolled_size, ..Plan::serial() })?;
+        let build = |unrolled_size| job.build(&Plan { chained: chained.clone(), unrolled_size, ..Plan::serial() });
+        let mut candidate = build(unrolled_size)?;
+        while let Some(&less) = UNROLLED_SIZES.iter().find(|&&size| size < unrolled_size && !fits(&candidate.mcode)) {
+            (unrolled_size, candidate) = (less, build(less)?);
+        }
         chooser.learn(&candidate);
-        let fits = candidate.estimate.memory_bytes * tiles as u64 <= job.hardware.memory_bytes() / 2;
-        if fits && candidate.estimate.report.cycles < cycles {
+        let (memory, own) = (candidate.estimate.memory_bytes * tiles as u64, candidate.estimate.report.cycles);
+        let is_close = (own.abs_diff(cycles) as f64) < LEAST_PROMISE * cycles as f64;
+        if memory <= job.hardware.memory_bytes() / 2 && own < cycles {
             best = Some(candidate);
+        }
+        // The first choice may be no better than one tile, where a nest turns out not to be divisible.
+        misses += usize::from(is_close && cycles < serial.estimate.report.cycles / 2);
+        if misses == 2 {
+            break;
         }
     }
     Ok(best)
@@ -78,7 +89,7 @@ impl Chooser<'_> {
             let way = nest.ways.iter().find(|way| Some(&way.division) == plan.chained.get(&key))?;
             let is_open =
                 way.division.manner == Manner::ByOwner && !self.known.contains_key(&(key, evened(way.division)));
-            let guess = guessed_cycles(nest.stmt, way, &self.serial.profile, self.tiles).filter(|_| is_open)?;
+            let guess = guessed_cycles(nest, way, &self.serial.profile, self.tiles).filter(|_| is_open)?;
             Some((key, self.cycles(nest, way)? - guess))
         };
         self.uneven =
@@ -145,7 +156,7 @@ impl Chooser<'_> {
     fn cycles(&self, nest: &Nest, way: &Way) -> Option<f64> {
         let known = self.known.get(&(LoopKey::of(nest.stmt), way.division)).copied();
         let waits = way.division.manner == Manner::Even && way.uses > 0 && self.uneven != Some(LoopKey::of(nest.stmt));
-        known.or_else(|| guessed_cycles(nest.stmt, way, &self.serial.profile, self.tiles).filter(|_| !waits))
+        known.or_else(|| guessed_cycles(nest, way, &self.serial.profile, self.tiles).filter(|_| !waits))
     }
 }
 
@@ -154,12 +165,14 @@ fn overhead(nest: &Stmt, way: &Way) -> f64 {
     REGION_OVERHEAD + USE_OVERHEAD * way.uses as f64 + REDUCTION_OVERHEAD * reductions as f64
 }
 
-fn guessed_cycles(nest: &Stmt, way: &Way, profile: &Profile, tiles: f64) -> Option<f64> {
+fn guessed_cycles(Nest { stmt: nest, outer, .. }: &Nest, way: &Way, profile: &Profile, tiles: f64) -> Option<f64> {
     let (own, divided) = (profile.get(&LoopKey::of(nest))?, profile.get(&way.division.divided)?);
     let trips = (divided.iterations / divided.entries).max(1.0);
     let (share, iteration) = (own.cycles * (trips / tiles).ceil() / trips, own.cycles / trips);
+    let is_parallel = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::For(For { parallel: Some(_), .. }));
     let taken = match way.form {
-        Form::Independent if way.is_crosswise => 2.0 * share,
+        // What a loop inside a parallel one stores most often belongs to one tile.
+        Form::Independent if way.is_crosswise || outer.iter().any(is_parallel) => 2.0 * share,
         Form::Independent => share,
         // The array is about as long as one iteration's work on it, and each word goes up the chain and down again.
         Form::Folding => share + 2.0 * iteration + own.entries * tiles * TURN_OVERHEAD,
