@@ -6,7 +6,7 @@ use super::code::{Code, at_most, equal, less, nonzero};
 use super::holdings::{Field, Routine, Share};
 use super::pointers::{Root, Roots};
 use super::uses::{Use, are_apart, statements_of};
-use super::{Chainer, Division, Form, Manner, shares};
+use super::{Chainer, Division, Form, Manner, interchange, shares};
 use crate::distribute::stored_in;
 use crate::flow::mark_reachable;
 use crate::mcode::{Link, LoopKey, Neighbour};
@@ -18,6 +18,9 @@ impl Chainer<'_> {
     pub(super) fn independent(&mut self, nest: &Stmt, counted: &For, division: Division) -> Option<(Form, Vec<Use>)> {
         let (divided, tasks) = (division.divided, counted.notes.tasks.clone().unwrap_or_default());
         let inner = inner_loops(nest).into_iter().find(|&stmt| LoopKey::of(stmt) == divided).unwrap_or(nest);
+        if let Some(turned @ Stmt { kind: StmtKind::For(outer), .. }) = &interchange::turned(nest, counted, inner) {
+            return self.independent(turned, outer, Division { divided: LoopKey::of(turned), ..division });
+        }
         let (StmtKind::For(For { trips, .. }), within) = (&inner.kind, statements_of([inner])) else { return None };
         let trips = *trips;
         let reductions =

@@ -1,4 +1,5 @@
-//! A pipeline for a nest that goes down each column in turn. A tile owns whole columns, so the two loops change places.
+//! A tile owns whole columns, so two loops change places where that lets it keep to them: for a pipeline through a nest that
+//! goes down each column in turn, and for a parallel nest that goes along the rows.
 
 use scode::{Expr, For, Induction, Operand, Stmt, StmtKind, Var, written_in};
 
@@ -30,6 +31,15 @@ impl Chainer<'_> {
         self.code.push(StmtKind::If { condition: nonzero(is_legal), then, otherwise });
         Some(way)
     }
+}
+
+/// A perfect nest of two parallel loops with the inner one, which must be `divided`, outside.
+pub fn turned(nest: &Stmt, outer: &For, divided: &Stmt) -> Option<Stmt> {
+    let [only @ Stmt { kind: StmtKind::For(inner), origin }] = &outer.body[..] else { return None };
+    let [new_outer, new_inner] = exchanged(outer, &[], inner).filter(|_| std::ptr::eq(only, divided))?;
+    let body =
+        vec![Stmt { kind: StmtKind::For(For { parallel: outer.parallel.clone(), ..new_inner }), origin: *origin }];
+    Some(Stmt { kind: StmtKind::For(For { body, parallel: outer.parallel.clone(), ..new_outer }), origin: nest.origin })
 }
 
 /// The header of the new outer loop, and the new inner loop, which starts with the statements `before` the old one.

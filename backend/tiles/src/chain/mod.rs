@@ -23,9 +23,10 @@ pub use holdings::HEADER_WORDS;
 use holdings::Routine;
 use pointers::Pointers;
 use raw::Hardware;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scode::{Builder, For, Function, FunctionId, ObjectId, Operand, Program, Stmt, StmtKind, Var, walk};
 
+use crate::flow::mark_reachable;
 use crate::mcode::{Link, LoopKey};
 use crate::plan::Plan;
 use crate::select::Survey;
@@ -103,6 +104,8 @@ struct Chainer<'a> {
     reads: FxHashMap<Var, usize>,
     /// The objects that the nests so far have stored to.
     claimed: Vec<ObjectId>,
+    /// The loads of serial code whose words have been brought before a loop around them.
+    fetched: FxHashSet<LoopKey>,
 }
 
 /// Every nest that can be divided. One comes after those around it.
@@ -151,20 +154,29 @@ fn candidates(nest: &Stmt) -> Vec<Division> {
 pub fn chained(source: &Program, hardware: &Hardware, divisions: &FxHashMap<LoopKey, Division>) -> Chained {
     let (survey, pointers) = (Survey::new(source, &Plan::serial()), Pointers::new(source));
     let (possible, mut distributed) = (possible(&survey, &pointers), vec![false; source.objects.len()]);
+    let (mut dividing, mut callers) = (Vec::new(), vec![Vec::new(); source.functions.len()]);
     for (number, function) in source.functions.iter().enumerate() {
         let mut links = Vec::new();
         let mut trial = Chainer::new(source, number, &pointers, &possible, hardware, &mut links);
-        walk(&function.body, &mut |stmt| _ = divisions.get(&LoopKey::of(stmt)).map(|&it| trial.region(stmt, it)));
+        walk(&function.body, &mut |stmt| {
+            if let Some(&division) = divisions.get(&LoopKey::of(stmt)) {
+                trial.region(stmt, division);
+                dividing.push(number);
+            } else if let StmtKind::Call { function: callee, .. } = stmt.kind {
+                callers[callee.index()].push(number);
+            }
+        });
         trial.claimed.iter().for_each(|object| distributed[object.index()] = true);
     }
+    let mut plan = serial::Plan { nests: divisions, divides: vec![false; source.functions.len()] };
+    mark_reachable(&mut plan.divides, dividing, &callers);
     // A share calls the functions as they were, and all other code calls their versions for the chain.
     let (mut program, mut links) = (source.clone(), Vec::new());
     let header = program.add_object("");
     program.entry = FunctionId(source.entry.0 + source.functions.len() as u32);
     for number in 0..source.functions.len() {
-        program.add_function(
-            Chainer::new(source, number, &pointers, &distributed, hardware, &mut links).function(divisions),
-        );
+        program
+            .add_function(Chainer::new(source, number, &pointers, &distributed, hardware, &mut links).function(&plan));
     }
     let first_routine = program.functions.len() as u32;
     for routine in Routine::ALL {
@@ -213,6 +225,7 @@ impl<'a> Chainer<'a> {
             parents: pointers.parents(number),
             reads: scalars::reads(body),
             claimed: Vec::new(),
+            fetched: FxHashSet::default(),
         }
     }
 

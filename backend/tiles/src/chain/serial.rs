@@ -1,6 +1,8 @@
 //! The code outside the divided nests. Every tile runs it, so a store keeps each valid copy valid, and only a load may
 //! need words from elsewhere. The first tile alone acts on the host.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 use scode::{
     Expr, For, Function, FunctionId, Induction, ObjectId, Operand, Service, Stmt, StmtKind, TableId, Type, Var, walk,
@@ -8,16 +10,34 @@ use scode::{
 
 use super::code::equal;
 use super::holdings::{HEADER_WORDS, Routine, Share};
+use super::pointers::Root;
 use super::{Chainer, Division, scalars};
 use crate::mcode::{Link, LoopKey};
 
 const COLOURS: i64 = 13;
 const COLOUR_LINES: i64 = 5;
 
-type Divisions = FxHashMap<LoopKey, Division>;
+pub struct Plan<'a> {
+    pub nests: &'a FxHashMap<LoopKey, Division>,
+    /// By function: whether it, or one that it calls, has a divided nest.
+    pub divides: Vec<bool>,
+}
+
+impl Plan<'_> {
+    /// Whether what is fetched before `stmt` stays valid in it. A branch may not be taken, so it fetches for itself.
+    fn is_serial_throughout(&self, stmt: &Stmt) -> bool {
+        let mut is_serial = !matches!(stmt.kind, StmtKind::If { .. });
+        walk(std::slice::from_ref(stmt), &mut |inner| {
+            let calls_division =
+                matches!(inner.kind, StmtKind::Call { function, .. } if self.divides[function.index()]);
+            is_serial &= !calls_division && !self.nests.contains_key(&LoopKey::of(inner));
+        });
+        is_serial
+    }
+}
 
 impl Chainer<'_> {
-    pub(super) fn function(mut self, divisions: &Divisions) -> Function {
+    pub(super) fn function(mut self, plan: &Plan) -> Function {
         let function = &self.source.functions[self.number];
         // A footprint is computed before the guards of its accesses, and the tiles must agree on it.
         let mut unwritten = Vec::from_iter(scalars::inputs(&function.body));
@@ -25,11 +45,7 @@ impl Chainer<'_> {
         unwritten.sort_unstable();
         for var in unwritten {
             let zero = if function.type_of(var.into()) == Type::Int { 0.into() } else { Operand::Float(0.0) };
-            self.serial(
-                &[Stmt { kind: StmtKind::Assign(var, Expr::Copy(zero)), origin: self.code.origin }],
-                divisions,
-                true,
-            );
+            self.serial(&[Stmt { kind: StmtKind::Assign(var, Expr::Copy(zero)), origin: self.code.origin }], plan);
         }
         let is_entry = self.number == self.source.entry.index();
         for (id, table) in (0..).zip(&self.source.tables).filter(|_| is_entry) {
@@ -37,23 +53,24 @@ impl Chainer<'_> {
                 self.open_block(Operand::Table(TableId(id)), (table.words as i64).into());
             }
         }
-        self.serial(&function.body, divisions, false);
+        self.serial(&function.body, plan);
         self.code.builder.finish()
     }
 
-    /// `is_fetched` says that all that `block` loads is there already.
-    fn serial(&mut self, block: &[Stmt], divisions: &Divisions, is_fetched: bool) {
+    fn serial(&mut self, block: &[Stmt], plan: &Plan) {
         for stmt in block {
-            if let Some(&division) = divisions.get(&LoopKey::of(stmt)) {
+            if let Some(&division) = plan.nests.get(&LoopKey::of(stmt)) {
                 self.region(stmt, division).expect("a plan holds only what can be divided");
                 continue;
             }
             self.code.origin = stmt.origin;
-            let is_fetched = is_fetched || is_self_contained(stmt, divisions) && self.fetch_for(stmt).is_some();
+            if plan.is_serial_throughout(stmt) {
+                self.fetch_for(stmt);
+            }
             self.follow_starts(stmt);
             let mut inner = |block: &[Stmt]| {
                 self.code.open();
-                scode::with_stack(|| self.serial(block, divisions, is_fetched));
+                scode::with_stack(|| self.serial(block, plan));
                 self.code.origin = stmt.origin;
                 self.code.close()
             };
@@ -130,16 +147,24 @@ impl Chainer<'_> {
         Some(self.code.close())
     }
 
-    /// Brings every tile all that `stmt` may load. `None` if its blocks are not known before it.
-    fn fetch_for(&mut self, stmt: &Stmt) -> Option<()> {
-        let uses = self.uses(stmt, None, &|inner, _| !matches!(inner.kind, StmtKind::Store(..)))?;
+    /// Brings every tile what `stmt` may load from the blocks that are known before it.
+    fn fetch_for(&mut self, stmt: &Stmt) {
+        let calls = scode::any(std::slice::from_ref(stmt), &|kind| matches!(kind, StmtKind::Call { .. }));
+        let fetched = RefCell::new(std::mem::take(&mut self.fetched));
+        // Every copy of a block that is made here is valid, unless it is a callee's result.
+        let uses = self.uses(stmt, None, &|inner, root| {
+            let is_settled = matches!(root, Some(Root::Before(_))) || root == Some(Root::Made) && !calls;
+            let is_new = is_settled && fetched.borrow_mut().insert(LoopKey::of(inner));
+            is_new && root != Some(Root::Made) && !matches!(inner.kind, StmtKind::Store(..))
+        });
+        let uses = uses.expect("the loads of known blocks have a footprint");
+        self.fetched = fetched.into_inner();
         if !uses.is_empty() {
             self.code.link(Link::Enter(None), &[], None);
             uses.iter().for_each(|each| each.call(&mut self.code, Routine::Fetch, Share::ONCE));
             self.code.link(Link::Meet, &[], None);
             self.code.link(Link::Leave, &[], None);
         }
-        Some(())
     }
 
     /// The start of the block that `pointer` points into.
@@ -180,13 +205,4 @@ impl Chainer<'_> {
             _ => {}
         }
     }
-}
-
-/// Whether one fetch before `stmt` serves all of it. A branch may not be taken, so it fetches for itself.
-fn is_self_contained(stmt: &Stmt, divisions: &Divisions) -> bool {
-    let mut is_contained = !matches!(stmt.kind, StmtKind::If { .. });
-    walk(std::slice::from_ref(stmt), &mut |inner| {
-        is_contained &= !divisions.contains_key(&LoopKey::of(inner)) && !matches!(inner.kind, StmtKind::Call { .. })
-    });
-    is_contained
 }
