@@ -29,7 +29,7 @@ table 'Compiler passes' passes.py
 table 'Slice hoisting' hoisting.py
 printf '\n## Cache stalls\n\n'
 tests/benchmarks/stalls.sh "$MATILE"
-for job in speedups migration placements; do
+for job in unseen speedups migration placements; do
     table "Tiles: $job" tiles.py "$job"
 done
 for job in simulator scaling; do

@@ -105,6 +105,19 @@ def speedups(folder: Path, plot: Path | None) -> None:
         draw(gains, means, plot)
 
 
+def unseen(scratch: Path) -> None:
+    hardware = scratch / "large_cache.xml"
+    hardware.write_text(f"<root><WordBits>32</WordBits><Cache><Bytes>{16 * 32768}</Bytes></Cache></root>")
+    heading("program", "cycles on 1", "on 16", "speed-up", "over 16 times the cache")
+    gains = []
+    for program in sorted(PROGRAMS.with_name("unseen").glob("*.m")):
+        one, many = (measured(program, "--tiles", tiles)["cycles"] for tiles in [1, 16])
+        large = measured(program, "--tiles", 1, "--hardware", hardware)["cycles"]
+        gains.append((one / many, large / many))
+        row(program.stem, one, many, *(f"{gain:.1f}" for gain in gains[-1]))
+    row("geometric mean", "", "", *(f"{statistics.geometric_mean(column):.1f}" for column in zip(*gains)))
+
+
 def draw(gains: dict[str, list[float]], means: list[float], path: Path) -> None:
     from matplotlib import pyplot
 
@@ -183,7 +196,7 @@ def main() -> None:
     for name in ["speedups", "migration", "placements"]:
         jobs.add_parser(name).add_argument("folder", type=Path, nargs="?", default=PROGRAMS)
     jobs.choices["speedups"].add_argument("--plot", type=Path, metavar="FILE.svg")
-    for name in ["simulator", "scaling"]:
+    for name in ["unseen", "simulator", "scaling"]:
         jobs.add_parser(name)
     options = parser.parse_args()
     if options.job == "speedups":
@@ -192,7 +205,7 @@ def main() -> None:
         {"migration": migration, "placements": placements}[options.job](options.folder)
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            {"simulator": simulator, "scaling": scaling}[options.job](Path(scratch))
+            {"unseen": unseen, "simulator": simulator, "scaling": scaling}[options.job](Path(scratch))
 
 
 if __name__ == "__main__":
