@@ -3,7 +3,7 @@
 use scode::{Address, Expr, Folded, For, Induction, Operand, Stmt, StmtKind, Subscripts, Tasks, Type, walk};
 
 use super::code::{Code, at_most, equal, less, nonzero};
-use super::holdings::{Field, Routine, Share};
+use super::holdings::{Field, Reach, Routine, Share};
 use super::pointers::{Root, Roots};
 use super::uses::{Use, are_apart, statements_of};
 use super::{Chainer, Division, Form, Manner, interchange, shares};
@@ -189,11 +189,12 @@ fn can_repeat(nest: &Stmt, counted: &For, divided: &Stmt) -> bool {
 }
 
 /// Leaves one store to each block, the likeliest to cover the others. The result is 1 if it does, in every iteration.
+/// Where it does not, it stands for the whole block.
 fn drop_inner_stores(code: &mut Code, uses: &mut Vec<Use>, trips: Operand) -> Operand {
     let (mut holds, mut kept) = (Operand::Int(1), Vec::<Use>::new());
     uses.sort_by_key(|each| std::cmp::Reverse(each.reach.length.as_int().unwrap_or(i64::MAX)));
     for own in uses.drain(..) {
-        let Some(cover) = kept.iter().find(|it| own.stores && it.stores && it.copy.base == own.copy.base) else {
+        let Some(cover) = kept.iter_mut().find(|it| own.stores && it.stores && it.copy.base == own.copy.base) else {
             kept.push(own);
             continue;
         };
@@ -201,11 +202,22 @@ fn drop_inner_stores(code: &mut Code, uses: &mut Vec<Use>, trips: Operand) -> Op
             (code.sub(own.reach.start, cover.reach.start), code.sub(own.reach.stride, cover.reach.stride));
         let (last, room) = (code.sub(trips, 1), code.sub(cover.reach.length, own.reach.length));
         let travel = code.mul(drift, last);
+        holds = if own.is_scattered() { 0.into() } else { holds };
         for gap in [gap, code.add(gap, travel)] {
             for within in [at_most(0, gap), at_most(gap, room)] {
                 let within = code.test(within);
                 holds = code.and(holds, within);
             }
+        }
+        let (Reach { start, length, stride }, whole) = (cover.reach, Reach::whole(cover.copy));
+        let mut either =
+            |own, whole| if holds.as_int().is_some() { own } else { code.select(nonzero(holds), own, whole) };
+        if !cover.is_scattered() {
+            cover.reach = Reach {
+                start: either(start, whole.start),
+                length: either(length, whole.length),
+                stride: either(stride, whole.stride),
+            };
         }
     }
     *uses = kept;

@@ -24,6 +24,12 @@ pub struct Use {
     pub statements: Vec<LoopKey>,
 }
 
+impl Reach {
+    pub fn whole(copy: OwnCopy) -> Reach {
+        Reach { start: copy.base, length: WHOLE_BLOCK.into(), stride: 0.into() }
+    }
+}
+
 impl Use {
     pub fn is_scattered(&self) -> bool {
         self.reach.length == WHOLE_BLOCK.into()
@@ -111,8 +117,7 @@ impl Chainer<'_> {
     /// The loads of all of the block that `pointer` points into.
     pub(super) fn whole_block(&mut self, object: ObjectId, pointer: Operand) -> Use {
         let copy = OwnCopy { base: self.start_of(pointer), header: self.header };
-        let reach = Reach { start: copy.base, length: WHOLE_BLOCK.into(), stride: 0.into() };
-        Use { object, copy, stores: false, reach, statements: Vec::new() }
+        Use { object, copy, stores: false, reach: Reach::whole(copy), statements: Vec::new() }
     }
 }
 
