@@ -88,9 +88,9 @@ fn filled(nest: &str, random: &mut ChaCha8Rng) -> String {
 }
 
 /// Gives the text of the first tile.
-fn checked(seed: u64) -> Result<String, String> {
+fn checked(source: &str, seed: u64) -> Result<String, String> {
     let options = if seed.is_multiple_of(2) { Options::default() } else { chain::double() };
-    let lowered = chain::lowered(&[("kernel.m", &program(seed))], &options).map_err(|refusal| refusal.message)?;
+    let lowered = chain::lowered(&[("kernel.m", source)], &options).map_err(|refusal| refusal.message)?;
     let optimised = chain::scode(&lowered.program, &options, true);
     let expected = chain::interpreted(&chain::scode(&lowered.program, &options, false), false);
     let placement = if seed.is_multiple_of(5) { Placement::Heuristic } else { Placement::Random };
@@ -102,10 +102,20 @@ fn checked(seed: u64) -> Result<String, String> {
 
 #[test]
 fn any_division_among_any_tiles_prints_what_the_interpreter_prints() {
-    let result = |seed| checked(seed).map_err(|cause| format!("seed {seed}: {cause}\n{}", program(seed)));
+    let result =
+        |seed| checked(&program(seed), seed).map_err(|cause| format!("seed {seed}: {cause}\n{}", program(seed)));
     let results: Vec<_> = chain::seeds(0..60).into_par_iter().map(result).collect();
     let failures = Vec::from_iter(results.iter().filter_map(|result| result.clone().err()));
     assert!(failures.is_empty(), "{} kernels fail:\n{}", failures.len(), failures[..failures.len().min(4)].join("\n"));
     let chains = results.iter().flatten().filter(|text| text.contains(".rank")).count();
     assert!(4 * chains > results.len(), "only {chains} were chains");
+}
+
+#[test]
+fn every_tile_sees_both_columns_that_a_loop_exchanges() {
+    let source = "function kernel()\nA = mod((1:6)' * (1:9), 17);\nfor q = 2:9\n\
+        for i = 1:6, f = A(i,1); A(i,1) = mod(f + A(i,q), 17); A(i,q) = f; end\nend\nfprintf('%d ', A);\nend\n";
+    for seed in (3..40).step_by(5) {
+        assert_eq!(checked(source, seed).err(), None, "seed {seed}");
+    }
 }
