@@ -190,7 +190,7 @@ impl<'a> Job<'a> {
 
     /// The tiles of a chain have the same code, so it is made once, for a machine of one.
     fn build_chain(&self, plan: &plan::Plan) -> Result<Candidate, Error> {
-        let chain::Chained { program, links, routines, header, distributed } =
+        let chain::Chained { program, links, routines, blocks } =
             chain::chained(self.source, self.hardware, &plan.chained);
         let hardware = Hardware { grid: raw::Grid::of(1).unwrap_or(self.hardware.grid), ..self.hardware.clone() };
         let (alone, serial) = (
@@ -200,10 +200,8 @@ impl<'a> Job<'a> {
         let mirrors = distribute::Mirrors { links, ..Default::default() };
         let mut mcode = alone.selected(&serial, &mirrors, &mut *placement::policy(Placement::Even, 0))?;
         alone.allocate(&mut mcode, TileSet::FIRST, true)?;
-        let is_own =
-            select::Survey::new(self.source, &serial).constant.iter().map(|is_constant| !is_constant).collect();
         mcode.functions[routines].iter_mut().for_each(|function| function.is_routine = true);
-        mcode.chain = Some(mcode::Chain { header, is_own, is_distributed: distributed });
+        mcode.chain = Some(blocks);
         mcode.copy_to(TileSet::all(self.hardware.grid));
         let candidate = Job { source: &program, ..*self }.estimated(
             plan::Plan { chained: plan.chained.clone(), ..serial },

@@ -6,7 +6,7 @@ use super::code::{Code, at_most, equal, less, nonzero};
 use super::holdings::{Field, Reach, Routine, Share};
 use super::pointers::{Root, Roots};
 use super::uses::{Use, are_apart, statements_of};
-use super::{Chainer, Division, Form, Manner, interchange, shares};
+use super::{Chainer, Division, Form, interchange, shares};
 use crate::distribute::stored_in;
 use crate::flow::mark_reachable;
 use crate::mcode::{Link, LoopKey, Neighbour};
@@ -49,18 +49,8 @@ impl Chainer<'_> {
         let mut shares = Vec::new();
         for part in &parts {
             let moves = |each: &&Use| each.reach.stride != 0.into();
-            let share = match part
-                .first()
-                .copied()
-                .or(uses.iter().find(moves))
-                .filter(|_| division.manner == Manner::ByOwner)
-            {
-                Some(guide) => shares::by_owner(&mut self.code, trips, guide),
-                None => {
-                    let tiles = self.code.tiles().into();
-                    shares::even(&mut self.code, trips, tiles)
-                }
-            };
+            let guide = part.first().copied().or(uses.iter().find(moves));
+            let share = shares::dealt(&mut self.code, trips, division.manner, guide);
             let share = *shares.push_mut(shares::provided(&mut self.code, are_apart, share)?);
             uses.iter().filter(|each| !each.stores).for_each(|each| each.call(&mut self.code, Routine::Fetch, share));
         }

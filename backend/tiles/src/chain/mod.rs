@@ -25,9 +25,10 @@ use pointers::Pointers;
 use raw::Hardware;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scode::{Builder, For, Function, FunctionId, ObjectId, Operand, Program, Stmt, StmtKind, Var, walk};
+pub use uses::statements_of;
 
 use crate::flow::mark_reachable;
-use crate::mcode::{Link, LoopKey};
+use crate::mcode::{Chain, Link, LoopKey};
 use crate::plan::Plan;
 use crate::select::Survey;
 
@@ -54,10 +55,7 @@ pub struct Chained {
     pub links: FxHashMap<FunctionId, Link>,
     /// The numbers of the functions that keep track of the blocks.
     pub routines: std::ops::Range<usize>,
-    /// The object of every block's header.
-    pub header: ObjectId,
-    /// By object.
-    pub distributed: Vec<bool>,
+    pub blocks: Chain,
 }
 
 /// A nest that can be divided.
@@ -187,7 +185,8 @@ pub fn chained(source: &Program, hardware: &Hardware, divisions: &FxHashMap<Loop
     }
     let routines = first_routine as usize..program.functions.len();
     let links = links.into_iter().map(|link| (program.add_function(Function::default()), link)).collect();
-    Chained { program, links, routines, header, distributed }
+    let is_own = survey.constant.iter().map(|is_constant| !is_constant).collect();
+    Chained { program, links, routines, blocks: Chain { header, is_own, is_distributed: distributed } }
 }
 
 impl<'a> Chainer<'a> {

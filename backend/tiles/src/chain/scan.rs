@@ -8,7 +8,7 @@ use scode::{Expr, For, Operand, Reduction, Stmt, StmtKind, has_jump};
 use super::code::{equal, less, nonzero};
 use super::holdings::Routine;
 use super::uses::{Use, are_apart, crossings};
-use super::{Chainer, Division, Form, Manner, packing, scalars, shares};
+use super::{Chainer, Division, Form, packing, scalars, shares};
 use crate::mcode::{Link, LoopKey, Neighbour};
 use crate::select::may_fault;
 
@@ -37,10 +37,7 @@ impl Chainer<'_> {
             holds = code.and(holds, is_separate);
         }
         let tiles = code.tiles();
-        let share = match stored.first().filter(|_| division.manner == Manner::ByOwner) {
-            Some(guide) => shares::by_owner(code, trips, guide),
-            None => shares::even(code, trips, tiles.into()),
-        };
+        let share = shares::dealt(code, trips, division.manner, stored.first().copied());
         let share = shares::provided(code, holds, share)?;
         uses.iter().filter(|each| !each.stores).for_each(|each| each.call(code, Routine::Fetch, share));
         stored.iter().for_each(|each| each.call(code, Routine::Claim, share));

@@ -87,12 +87,12 @@ impl Chainer<'_> {
                     let body = inner(body);
                     self.code.push(StmtKind::Loop(body));
                 }
-                kind => self.simple(kind),
+                _ => self.simple(stmt),
             }
         }
     }
 
-    fn simple(&mut self, kind: &StmtKind) {
+    fn simple(&mut self, stmt @ Stmt { kind, .. }: &Stmt) {
         let (word, line) = (self.code.word(), i64::from(self.code.hardware.cache.line_bytes));
         // The tiles allocate in turn, so on some of them equal blocks would start in one set of the cache.
         let lead = |object: ObjectId| HEADER_WORDS * word + object.index() as i64 % COLOURS * COLOUR_LINES * line;
@@ -122,7 +122,7 @@ impl Chainer<'_> {
             _ => self.code.push(kind.clone()),
         }
         if let StmtKind::Allocate { .. } | StmtKind::Call { .. } = kind {
-            Stmt { kind: kind.clone(), origin: self.code.origin }.each_written(&mut |var| {
+            stmt.each_written(&mut |var| {
                 if let Some(start) = self.start_variable(var) {
                     self.code.assign(start, var);
                 }

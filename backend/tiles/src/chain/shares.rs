@@ -2,10 +2,19 @@
 
 use scode::{For, Induction, Operand, Stmt, StmtKind, Type};
 
+use super::Manner;
 use super::code::{Code, at_most, equal, nonzero};
 use super::holdings::{Field, OwnCopy, Share};
 use super::uses::Use;
 use crate::mcode::LoopKey;
+
+/// By the owners of `guide`, if there is one and `manner` asks for that, and else evenly.
+pub fn dealt(code: &mut Code, trips: Operand, manner: Manner, guide: Option<&Use>) -> Share {
+    match guide.filter(|_| manner == Manner::ByOwner) {
+        Some(guide) => by_owner(code, trips, guide),
+        None => even(code, trips, code.tiles().into()),
+    }
+}
 
 /// Shares of one length, give or take one, on the first `tiles` tiles.
 pub fn even(code: &mut Code, trips: Operand, tiles: Operand) -> Share {
@@ -22,7 +31,7 @@ pub fn even(code: &mut Code, trips: Operand, tiles: Operand) -> Share {
 
 /// Each iteration goes to the owner of the middle of its reach in `guide`. A loop over most of a block goes by the even
 /// parts, so that all such loops agree, and the block returns to them.
-pub fn by_owner(code: &mut Code, trips: Operand, guide: &Use) -> Share {
+fn by_owner(code: &mut Code, trips: Operand, guide: &Use) -> Share {
     let [first, end] = [(); 2].map(|()| code.variable(Type::Int));
     let (OwnCopy { base, .. }, reach) = (guide.copy, guide.reach);
     if base.as_var().is_some() {

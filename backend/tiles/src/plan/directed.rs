@@ -190,7 +190,5 @@ fn divided(plan: &Plan) -> impl Iterator<Item = (LoopKey, LoopKey)> {
 
 /// Whether that loop is `stmt`, or lies inside it.
 fn holds(stmt: &Stmt, key: LoopKey) -> bool {
-    let mut is_found = false;
-    scode::walk(std::slice::from_ref(stmt), &mut |inner| is_found |= LoopKey::of(inner) == key);
-    is_found
+    chain::statements_of([stmt]).contains(&key)
 }
