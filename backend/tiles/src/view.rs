@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::Compiled;
 use crate::estimate::issue_cycles;
-use crate::mcode::{BlockId, Function, Program, Route};
+use crate::mcode::{BlockId, Function, Program, SwitchStep};
 use crate::plan::Plan;
 use crate::select::Survey;
 
@@ -108,8 +108,8 @@ impl Compiled {
                 Some(Slot { cycle: cycle?, text: instruction.to_string(), origin: instruction.origin.0 })
             });
             // The block's first cycle starts the switch.
-            let slot = |(route, cycle): (&Route, &u32)| Slot { cycle: cycle + 1, text: route.to_string(), origin: 0 };
-            let switch = own.routes.iter().zip(&own.route_cycles).map(slot).collect();
+            let slot = |step: &SwitchStep| Slot { cycle: step.cycle + 1, text: step.to_string(), origin: 0 };
+            let switch = own.routes.iter().map(slot).collect();
             Column { tile: tile.index(), compute: compute.collect(), switch }
         };
         let columns = function.blocks[block].team.iter().map(column);

@@ -51,7 +51,27 @@ fn block(
     };
     let mut demands = Demands::default();
     after.try_for_each(|var| hold(&mut demands, var))?;
+    // While a link's word is wanted from the port: a mask of the registers written since.
+    let mut awaited = None;
     for instruction in own.instructions.iter().rev() {
+        match instruction.op {
+            Op::Link(Link::Take(_) | Link::Gather(_) | Link::Announce) if instruction.target.is_none() => {
+                let written: u32 =
+                    awaited.take().ok_or_else(|| format!("nothing reads the word of `{instruction}`"))?;
+                // A tile that gets no word reads one of the link's operands.
+                if instruction.reads().any(|var| register(var).is_ok_and(|number| written >> number & 1 == 1)) {
+                    return Err(format!("an operand of `{instruction}` is overwritten before its reader"));
+                }
+            }
+            Op::Link(_) if awaited.is_some() => return Err(format!("`{instruction}` comes before a word is read")),
+            _ => {}
+        }
+        if let (Some(written), Some(target)) = (&mut awaited, instruction.target) {
+            *written |= 1 << register(target)?;
+        }
+        if instruction.is_receiver() && own.routes.is_empty() {
+            awaited = Some(0);
+        }
         if let Some(target) = instruction.target {
             hold(&mut demands, target)?;
             demands[register(target)?] = None;

@@ -27,9 +27,9 @@ impl Registers {
         operand.as_var().and_then(|var| self.0.get(&(var, tile)).copied()).unwrap_or(FxBuildHasher.hash_one(operand))
     }
 
-    fn result(&self, instruction: &Instruction, tile: TileId, received: Option<Symbol>) -> Symbol {
+    fn result(&self, instruction: &Instruction, tile: TileId, received: [Option<Symbol>; 2]) -> Symbol {
         let mut operands = instruction.operands.map(|operand| self.read(operand, tile));
-        instruction.receives.zip(received).into_iter().for_each(|((position, _), word)| operands[position] = word);
+        operands.iter_mut().zip(received).for_each(|(operand, word)| *operand = word.unwrap_or(*operand));
         match instruction.op {
             Op::Raw(Opcode::Move) => operands[0],
             Op::Fetch(from) => self.read(instruction.operands[0], from),
@@ -44,7 +44,7 @@ fn selected_values(block: &Block) -> FxHashSet<Symbol> {
     for instruction in &block.instructions {
         let tiles = if let Place::Own(tiles) = instruction.place { tiles } else { block.team };
         for tile in tiles.iter() {
-            let value = registers.result(instruction, tile, None);
+            let value = registers.result(instruction, tile, [None; 2]);
             values.insert(value);
             registers.0.extend(instruction.target.map(|target| ((target, tile), value)));
         }
@@ -52,11 +52,17 @@ fn selected_values(block: &Block) -> FxHashSet<Symbol> {
     values
 }
 
-/// The words in flight, by the tile and port at which a switch or a processor will read them.
+/// The words in flight, each in a FIFO of the tile that will read it.
 #[derive(Default)]
 struct Words {
-    to_switch: FxHashMap<(TileId, Port), Symbol>,
-    to_processor: FxHashMap<TileId, Symbol>,
+    in_fifo: FxHashMap<Fifo, Symbol>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fifo {
+    FromProcessor(TileId),
+    ToProcessor(TileId, Network),
+    Link(TileId, raw::Direction, Network),
 }
 
 fn block(function: &Function, id: BlockId, grid: Grid) -> Result<(), String> {
@@ -72,12 +78,13 @@ fn block(function: &Function, id: BlockId, grid: Grid) -> Result<(), String> {
     while std::mem::take(&mut moved) {
         for (tile, instructions, routes) in &mut units {
             while let Some(next) = instructions.first().filter(|next| words.lets_issue(next, *tile)) {
-                let value = registers.result(next, *tile, next.receives.and_then(|_| words.to_processor.remove(tile)));
+                let take = |arrival: Option<Arrival>| words.in_fifo.remove(&Fifo::ToProcessor(*tile, arrival?.network));
+                let value = registers.result(next, *tile, next.receives.map(take));
                 if !next.is(Opcode::Move) && next.op != Op::StartRoutes && !values.contains(&value) {
                     return Err(format!("on {tile}, an operand of `{next}` has the wrong value"));
                 }
                 registers.0.extend(next.target.map(|target| ((target, *tile), value)));
-                words.to_switch.extend(next.sends.then_some(((*tile, Port::Processor), value)));
+                words.in_fifo.extend(next.sends.then_some((Fifo::FromProcessor(*tile), value)));
                 (*instructions, moved) = (&instructions[1..], true);
             }
             while routes.first().is_some_and(|route| words.fire(route, *tile, grid)) {
@@ -87,34 +94,54 @@ fn block(function: &Function, id: BlockId, grid: Grid) -> Result<(), String> {
     }
     match units.iter().find(|(_, instructions, routes)| !instructions.is_empty() || !routes.is_empty()) {
         Some((tile, ..)) => Err(format!("{tile} waits for ever")),
-        None if words.to_switch.is_empty() && words.to_processor.is_empty() => Ok(()),
+        None if words.in_fifo.is_empty() => Ok(()),
         None => Err("a word is left unread".into()),
     }
 }
 
 impl Words {
     fn lets_issue(&self, instruction: &Instruction, tile: TileId) -> bool {
-        (instruction.receives.is_none() || self.to_processor.contains_key(&tile))
-            && !(instruction.sends && self.to_switch.contains_key(&(tile, Port::Processor)))
+        let inputs = instruction.receives.iter().flatten().map(|arrival| Fifo::ToProcessor(tile, arrival.network));
+        self.can_move(&inputs.collect::<Vec<_>>(), instruction.sends.then_some(Fifo::FromProcessor(tile)).as_slice())
     }
 
-    fn fire(&mut self, route: &Route, tile: TileId, grid: Grid) -> bool {
-        let far_end =
-            |direction: raw::Direction| Some((grid.neighbour(tile, direction)?, Port::Link(direction.opposite())));
-        let has_room = |port: &Port| match *port {
-            Port::Processor => !self.to_processor.contains_key(&tile),
-            Port::Link(direction) => far_end(direction).is_some_and(|end| !self.to_switch.contains_key(&end)),
-        };
-        if !route.to.iter().all(has_room) {
-            return false;
-        }
-        let Some(word) = self.to_switch.remove(&(tile, route.from)) else { return false };
-        for port in &route.to {
-            match *port {
-                Port::Processor => _ = self.to_processor.insert(tile, word),
-                Port::Link(direction) => self.to_switch.extend(far_end(direction).map(|end| (end, word))),
+    /// All of a step's routes fire, or none.
+    fn fire(&mut self, step: &SwitchStep, tile: TileId, grid: Grid) -> bool {
+        let (mut inputs, mut outputs, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+        for &(Route { from, ref to }, network) in &step.routes {
+            let input = match from {
+                Port::Processor => Fifo::FromProcessor(tile),
+                Port::Link(direction) => Fifo::Link(tile, direction, network),
+            };
+            inputs.push(input);
+            for &port in to {
+                sources.push(input);
+                outputs.push(match port {
+                    Port::Processor => Fifo::ToProcessor(tile, network),
+                    Port::Link(direction) => match grid.neighbour(tile, direction) {
+                        Some(neighbour) => Fifo::Link(neighbour, direction.opposite(), network),
+                        None => return false,
+                    },
+                });
             }
         }
-        true
+        let fires = self.can_move(&inputs, &outputs);
+        if fires {
+            outputs
+                .iter()
+                .zip(&sources)
+                .for_each(|(&output, input)| _ = self.in_fifo.insert(output, self.in_fifo[input]));
+            inputs.iter().for_each(|input| _ = self.in_fifo.remove(input));
+        }
+        fires
+    }
+
+    /// One instruction moves at most one word through each FIFO.
+    fn can_move(&self, inputs: &[Fifo], outputs: &[Fifo]) -> bool {
+        let all = |fifos: &[Fifo], are_full: bool| {
+            let mut numbered = fifos.iter().enumerate();
+            numbered.all(|(at, fifo)| self.in_fifo.contains_key(fifo) == are_full && !fifos[..at].contains(fifo))
+        };
+        all(inputs, true) && all(outputs, false)
     }
 }

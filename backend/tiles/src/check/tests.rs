@@ -54,10 +54,18 @@ fn a_missing_route_is_refused() {
 #[test]
 fn a_word_taken_for_another_is_refused() {
     let error = route_error(|function| {
-        let mut receives = first_block(function, 0).instructions.iter_mut().filter(|each| each.receives.is_some());
-        receives.next().unwrap().target = None;
+        let mut receives = first_block(function, 0).instructions.iter_mut().filter(|each| each.is_receiver());
+        receives.next().unwrap().receives = [None; 2];
     });
     assert!(error.contains("wrong value"), "{error}");
+}
+
+#[test]
+fn a_word_awaited_on_the_other_network_is_refused() {
+    let error = route_error(|function| {
+        first_block(function, 0).routes[0].routes[0].1 = mcode::Network::Second;
+    });
+    assert!(error.contains("waits for ever"), "{error}");
 }
 
 #[test]

@@ -20,6 +20,8 @@ struct Frame<'a> {
     ends_the_run: bool,
     /// The checks so far; their failures follow the function.
     checks: Vec<&'a Instruction>,
+    /// The register to read for the last link's word, if the link brings this tile none.
+    in_place_of_port: Option<String>,
 }
 
 impl Frame<'_> {
@@ -29,7 +31,9 @@ impl Frame<'_> {
 
     fn operand(&self, instruction: &Instruction, position: usize) -> String {
         match instruction.operands[position] {
-            _ if instruction.receives.is_some_and(|(received, _)| received == position) => "$csti".into(),
+            _ if let Some(arrival) = instruction.arrival(position) => {
+                self.in_place_of_port.clone().unwrap_or_else(|| arrival.network.input())
+            }
             Operand::Var(var) => format!("${}", self.code.registers[&var]),
             _ => "$0".into(),
         }
@@ -56,7 +60,16 @@ impl<'a> Writer<'a> {
         let needs_frame = makes_calls(code) || code.spill_words > 0 || function.recursive;
         let bytes = if needs_frame { self.layout.frames[number] as i64 } else { 0 };
         let saves_return = makes_calls(code) && !ends_the_run;
-        let mut frame = Frame { number, function, code, bytes, saves_return, ends_the_run, checks: Vec::new() };
+        let mut frame = Frame {
+            number,
+            function,
+            code,
+            bytes,
+            saves_return,
+            ends_the_run,
+            checks: Vec::new(),
+            in_place_of_port: None,
+        };
         self.text.directive(format!("# {}", function.name.escape_default()));
         self.text.label(format!("f{number}"));
         self.move_stack(-bytes);
@@ -171,7 +184,13 @@ impl<'a> Writer<'a> {
             Op::Exchange(position) => return self.exchange(&frame.function.exchanges[position], &s),
             Op::Broadcast(from) => return self.broadcast(from, &s, (instruction.operands[1] != ZERO).then_some(&t)),
             Op::Link(Link::Meet) => return,
-            Op::Link(link) => return self.link(link, &d, [&s, &t]),
+            Op::Link(link) => {
+                let source = self.link(link, &d, [&s, &t]);
+                match source {
+                    Some(source) if instruction.target.is_some() && source != d => format!("move {d}, {source}"),
+                    _ => return frame.in_place_of_port = source.map(str::to_owned),
+                }
+            }
             Op::Sweep => "jal sweep".into(),
             Op::Barrier => "jal barrier".into(),
             Op::StartRoutes => {

@@ -104,10 +104,14 @@ impl BlockTiming {
     fn note(&mut self, tile: TileId, own: &TileBlock, cost: Cost) {
         self.costs.resize(tile.index(), Cost::default());
         self.costs.push(cost);
+        // The walk itself times a chain's links.
+        if own.routes.is_empty() {
+            return;
+        }
         if own.instructions.iter().any(|instruction| instruction.sends) {
             self.senders = self.senders.with(TileSet::of(tile));
         }
-        if own.instructions.iter().any(|instruction| instruction.receives.is_some()) {
+        if own.instructions.iter().any(Instruction::is_receiver) {
             self.receivers = self.receivers.with(TileSet::of(tile));
         }
     }
@@ -145,7 +149,9 @@ impl<'a> Pipeline<'a> {
         let (quotient, free) = (unit(opcode.fetches_from()), unit(opcode.divider()));
         cost.bypass += self.wait(operands.max(quotient));
         cost.resource += self.wait(free);
-        cost.receive += self.wait(instruction.receives.map_or(0, |(_, at)| start + 1 + at));
+        for arrival in instruction.receives.iter().flatten() {
+            cost.receive += self.wait(start + 1 + arrival.cycle);
+        }
         let (issued, done) = (self.now, self.now + instruction.latency(self.hardware));
         instruction.target.into_iter().for_each(|target| _ = self.ready.insert(target, done));
         opcode.divider().into_iter().for_each(|divider| self.dividers[divider as usize] = done);
@@ -164,6 +170,7 @@ impl<'a> Pipeline<'a> {
         let register = |var: Option<Var>| self.code.registers.get(&var?);
         instruction.is(Opcode::Move)
             && !instruction.sends
+            && !instruction.is_receiver()
             && register(instruction.reads().next()) == register(instruction.target)
     }
 }

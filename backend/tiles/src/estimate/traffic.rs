@@ -16,7 +16,8 @@ pub fn links(program: &Program, accounts: &[Account], grid: Grid) -> Vec<Link> {
     for (function, account) in program.functions.iter().zip(accounts) {
         for (tile, code) in grid.tiles().zip(&function.tiles) {
             for own in &code.blocks {
-                let crossed = own.routes.iter().filter_map(|route| link(grid, tile, route));
+                let routes = own.routes.iter().flat_map(|step| &step.routes);
+                let crossed = routes.filter_map(|(route, _)| link(grid, tile, route));
                 crossed.for_each(|each| count(each, account.runs[own.id]));
             }
         }

@@ -16,6 +16,9 @@ pub enum Link {
     Rank,
     /// Sends its operand.
     Give(Neighbour),
+    /// Sends the result of the next instruction.
+    Open(Neighbour),
+    /// With no target, this, `Gather` and `Announce` leave their word for the next instruction that receives.
     Take(Neighbour),
     /// These three move a positive count of words, from an address on.
     Send(Neighbour),

@@ -18,6 +18,7 @@ use raw::{Direction, Hardware, TileId};
 use rustc_hash::FxHashMap;
 use scode::{FunctionId, ObjectId, Operand, Origin, Var};
 
+use crate::flow::{self, Liveness};
 use crate::tile_set::TileSet;
 
 /// A position in [`Function::blocks`].
@@ -172,8 +173,26 @@ pub struct Instruction {
     pub origin: Origin,
     /// The result also goes to the switch.
     pub sends: bool,
-    /// Which operand comes from the switch, where it bears the sender's name for it, and in which cycle of the block.
-    pub receives: Option<(usize, u32)>,
+    /// For each of the first two operands, if it comes from the switch. It then bears the sender's name for it.
+    pub receives: [Option<Arrival>; 2],
+}
+
+/// How a word reaches a processor.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arrival {
+    pub network: Network,
+    /// Of the block, if nothing misses.
+    pub cycle: u32,
+    /// The block's transfers form rounds, in each of which no two words share a FIFO.
+    pub round: u32,
+}
+
+/// One of the two static networks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Network {
+    #[default]
+    First,
+    Second,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -253,12 +272,19 @@ pub struct TileFunction {
 pub struct TileBlock {
     pub id: BlockId,
     pub instructions: Vec<Instruction>,
-    pub routes: Vec<Route>,
-    /// By route: the cycle of the block in which it fires, if nothing misses.
-    pub route_cycles: Vec<u32>,
+    /// The switch's instructions.
+    pub routes: Vec<SwitchStep>,
 }
 
-/// One instruction of a switch: a word goes from one port to one or more.
+/// Routes that fire together.
+#[derive(Clone, Debug)]
+pub struct SwitchStep {
+    /// Of the block, if nothing misses.
+    pub cycle: u32,
+    pub routes: Vec<(Route, Network)>,
+}
+
+/// In a switch, a word goes from one port to one or more.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
     pub from: Port,
@@ -298,7 +324,7 @@ impl Instruction {
             access: None,
             origin: Origin::default(),
             sends: false,
-            receives: None,
+            receives: [None; 2],
         }
     }
 
@@ -312,25 +338,43 @@ impl Instruction {
 
     /// The registers that it reads.
     pub fn reads(&self) -> impl Iterator<Item = Var> + '_ {
-        let received = self.receives.map(|(position, _)| position);
-        let own = self.operands.iter().enumerate().filter(move |&(position, _)| Some(position) != received);
+        let own = self.operands.iter().enumerate().filter(|&(position, _)| self.arrival(position).is_none());
         own.filter_map(|(_, operand)| operand.as_var())
     }
 
     pub fn rename_reads(&mut self, from: Var, to: Var) {
-        let received = self.receives.map(|(position, _)| position);
-        for (position, operand) in self.operands.iter_mut().enumerate() {
-            if *operand == from.into() && Some(position) != received {
-                *operand = to.into();
+        for position in 0..self.operands.len() {
+            if self.operands[position] == from.into() && self.arrival(position).is_none() {
+                self.operands[position] = to.into();
             }
         }
+    }
+
+    pub fn arrival(&self, position: usize) -> Option<Arrival> {
+        *self.receives.get(position)?
+    }
+
+    pub fn is_receiver(&self) -> bool {
+        self.receives.iter().any(Option::is_some)
+    }
+
+    /// The one operand that reads `var`, if a port can stand there.
+    pub fn port_position(&self, var: Var) -> Option<usize> {
+        let takes_ports = matches!(self.op, Op::Raw(_) | Op::Branch(_) | Op::Put(_));
+        let position = (0..2).find(|&at| self.operands[at] == var.into() && self.receives[at].is_none());
+        position.filter(|_| takes_ports && self.reads().filter(|&read| read == var).count() == 1)
+    }
+
+    /// Whether its result can go to the switch.
+    pub fn can_send(&self) -> bool {
+        matches!(self.op, Op::Raw(opcode) if opcode != Opcode::Allocate)
     }
 
     /// Whether it can go if nothing reads its target.
     pub fn is_pure(&self) -> bool {
         let acts = matches!(self.op, Op::Raw(Opcode::Service(_) | Opcode::Allocate))
             || matches!(self.op, Op::Link(link) if link != Link::Rank);
-        self.target.is_some() && !acts && !self.sends && self.receives.is_none()
+        self.target.is_some() && !acts && !self.sends && !self.is_receiver()
     }
 
     /// Cycles for which it keeps the processor busy, leaving out any routine that it calls.
@@ -347,8 +391,9 @@ impl Instruction {
             }
             (Op::FlushRange, _) => 3,
             (Op::Unspecified | Op::Link(Link::Meet), _) => 0,
-            (Op::Link(Link::Give(_) | Link::Take(_) | Link::Announce), _) => 2,
-            (Op::Link(Link::Gather(_)), _) => 3,
+            (Op::Link(Link::Give(_) | Link::Announce), _) => 2,
+            (Op::Link(Link::Take(_)), _) => 1 + u32::from(self.target.is_some()),
+            (Op::Link(Link::Gather(_)), _) => 2 + u32::from(self.target.is_some()),
             _ => 1,
         }
     }
@@ -411,6 +456,10 @@ impl TileFunction {
     /// The position of the tile's first block at or after `id`.
     pub fn position(&self, id: BlockId) -> usize {
         self.blocks.partition_point(|block| block.id < id)
+    }
+
+    pub fn liveness(&self, successors: &[Vec<usize>]) -> Liveness {
+        flow::liveness(&Vec::from_iter(self.blocks.iter().map(|block| &block.instructions[..])), successors)
     }
 
     /// For each of the tile's blocks, the positions of those that may follow it.

@@ -53,7 +53,7 @@ impl Display for Instruction {
         out.write_str(if self.sends { "!" } else { "" })?;
         let count = self.operands.iter().rposition(|&operand| operand != ZERO).map_or(0, |last| last + 1);
         for (position, operand) in self.operands[..count].iter().enumerate() {
-            let port = if self.receives.is_some_and(|(received, _)| received == position) { "<-" } else { "" };
+            let port = if self.arrival(position).is_some() { "<-" } else { "" };
             match operand {
                 Operand::Var(var) => write!(out, " {port}v{}", var.0),
                 Operand::Int(value) => write!(out, " {value}"),
@@ -66,14 +66,38 @@ impl Display for Instruction {
 }
 
 /// As the assembler reads it.
+impl Display for SwitchStep {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let routes: Vec<_> = self.routes.iter().map(|(route, network)| route.pairs(*network)).collect();
+        write!(out, "route {}", routes.join(", "))
+    }
+}
+
+/// Alone, and on the first network.
 impl Display for Route {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "route {}", self.pairs(Network::First))
+    }
+}
+
+impl Route {
+    fn pairs(&self, network: Network) -> String {
         let name = |port: Port, processor: &str, side: char| match port {
             Port::Processor => processor.to_owned(),
-            Port::Link(direction) => format!("$c{}{side}", direction.letter()),
+            Port::Link(direction) => format!("$c{}{side}{}", direction.letter(), network.suffix()),
         };
-        let from = name(self.from, "$csto", 'i');
-        let pairs: Vec<_> = self.to.iter().map(|&to| format!("{from}->{}", name(to, "$csti", 'o'))).collect();
-        write!(out, "route {}", pairs.join(", "))
+        let (from, input) = (name(self.from, "$csto", 'i'), network.input());
+        Vec::from_iter(self.to.iter().map(|&to| format!("{from}->{}", name(to, &input, 'o')))).join(", ")
+    }
+}
+
+impl Network {
+    /// The port at which a processor reads it.
+    pub fn input(self) -> String {
+        format!("$csti{}", self.suffix())
+    }
+
+    fn suffix(self) -> &'static str {
+        if self == Network::First { "" } else { "2" }
     }
 }

@@ -2,15 +2,15 @@
 //! each variable out. A caller saves whatever it needs after a call, and a literal is rebuilt, not spilled.
 
 mod colour;
+mod links;
 
 use raw::Hardware;
-use raw::isa::Opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scode::{Operand, Var};
 
 use crate::Error;
 use crate::budgets::MOST_SPILL_ROUNDS;
-use crate::flow::{self, Liveness};
+use crate::flow::Liveness;
 use crate::mcode::*;
 use crate::tile_set::TileSet;
 
@@ -31,22 +31,21 @@ pub fn allocate(
             next: function.variables as u32,
         };
         let live = allocator.bound_live_ranges();
-        allocator.read_ports_directly(&live);
         allocator.save_around_calls(&live);
         let (first_temporary, mut rounds) = (allocator.next, 0..MOST_SPILL_ROUNDS);
-        allocator.code.registers = loop {
+        let (registers, live) = loop {
             poll()?;
             let too_few = || format!("{} registers are too few for `{}`", hardware.registers, function.name);
             rounds.next().ok_or_else(|| Error::Unsupported(too_few()))?;
-            let graph =
-                colour::Graph::new(&allocator.code.blocks, &allocator.liveness(), |own| function.blocks[own.id].depth)?;
+            let live = allocator.liveness();
+            let graph = colour::Graph::new(&allocator.code.blocks, &live, |own| function.blocks[own.id].depth)?;
             let price = |var: Var| match function.constants.get(&var) {
                 _ if var.0 >= first_temporary => f64::INFINITY,
                 Some(&literal) => Instruction::new(Op::Constant, None, &[literal]).issue_cycles(hardware).into(),
                 None => 3.0,
             };
             match graph.colour(available(hardware), price) {
-                Ok(registers) => break registers,
+                Ok(registers) => break (registers, live),
                 Err(spilled) => allocator.spill(
                     &spilled.into_iter().collect(),
                     hardware.registers as usize / 16,
@@ -54,7 +53,10 @@ pub fn allocate(
                 ),
             }
         };
-        allocator.code.spill_words = allocator.slots.len();
+        for (block, after) in allocator.code.blocks.iter_mut().zip(&live.after) {
+            links::use_directly(&mut block.instructions, after, &registers);
+        }
+        (allocator.code.registers, allocator.code.spill_words) = (registers, allocator.slots.len());
     }
     Ok(())
 }
@@ -82,8 +84,7 @@ struct Allocator<'a> {
 
 impl Allocator<'_> {
     fn liveness(&self) -> Liveness {
-        let blocks: Vec<_> = self.code.blocks.iter().map(|block| &block.instructions[..]).collect();
-        flow::liveness(&blocks, &self.successors)
+        self.code.liveness(&self.successors)
     }
 
     /// A variable that only some paths write would seem live from the function's start. This starts it at
@@ -117,32 +118,6 @@ impl Allocator<'_> {
             block.instructions.retain(|each| each.op != Op::Unspecified || each.target.is_some_and(is_live));
         }
         live
-    }
-
-    /// A word that only the next instruction reads needs no register and no cycle of its own.
-    fn read_ports_directly(&mut self, live: &Liveness) {
-        for (block, after) in self.code.blocks.iter_mut().zip(&live.after).filter(|(block, _)| !block.routes.is_empty())
-        {
-            let (mut alive, mut kept) = (after.iter().copied().collect::<FxHashSet<_>>(), Vec::new());
-            while let Some(mut reader) = block.instructions.pop() {
-                reader.target.iter().for_each(|target| _ = alive.remove(target));
-                if let Some(&receive @ Instruction { target: Some(var), receives: Some((_, at)), sends: false, .. }) =
-                    block.instructions.last()
-                    && receive.is(Opcode::Move)
-                    && matches!(reader.op, Op::Raw(_) | Op::Branch(_))
-                    && !alive.contains(&var)
-                    && reader.receives.is_none()
-                    && reader.reads().filter(|&read| read == var).count() == 1
-                {
-                    let position = usize::from(reader.operands[0] != var.into());
-                    (reader.operands[position], reader.receives) = (receive.operands[0], Some((position, at)));
-                    block.instructions.pop();
-                }
-                alive.extend(reader.reads());
-                kept.push(reader);
-            }
-            block.instructions.extend(kept.into_iter().rev());
-        }
     }
 
     /// A call is alone in its block.

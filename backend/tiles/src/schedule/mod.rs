@@ -9,6 +9,7 @@
 mod clusters;
 mod graph;
 mod map;
+mod ports;
 
 use raw::{Hardware, TileId};
 use rustc_hash::FxHashMap;
@@ -56,17 +57,23 @@ pub fn schedule(
         };
         scheduler.block(&block.instructions, dealt.as_deref(), live.as_ref().map_or(&[], |live| &live.after[id]));
         for tile in block.team.iter() {
-            let map::Column { mut instructions, routes, route_cycles, .. } =
-                std::mem::take(&mut scheduler.map.columns[tile.index()]);
+            let map::Column { mut instructions, routes, .. } = std::mem::take(&mut scheduler.map.columns[tile.index()]);
             if !routes.is_empty() {
                 instructions.insert(0, Instruction::new(Op::StartRoutes, None, &[]));
             }
-            function.tiles[tile.index()].blocks.push(TileBlock { id, instructions, routes, route_cycles });
+            function.tiles[tile.index()].blocks.push(TileBlock { id, instructions, routes });
         }
     }
-    for tile in &mut function.tiles {
+    for (id, tile) in hardware.grid.tiles().zip(&mut function.tiles) {
         tile.blocks.sort_by_key(|block| block.id);
         flow::remove_dead_code(tile.blocks.iter_mut().map(|block| &mut block.instructions).collect());
+        if tile.blocks.iter().any(|block| !block.routes.is_empty()) {
+            let live = tile.liveness(&tile.successors(&function.blocks, id));
+            for (block, after) in tile.blocks.iter_mut().zip(&live.after).filter(|(block, _)| !block.routes.is_empty())
+            {
+                ports::use_directly(&mut block.instructions, after);
+            }
+        }
     }
     Ok(())
 }
@@ -148,6 +155,13 @@ impl Scheduler<'_> {
             Place::Own(tiles) => (tiles, true),
         };
         if !is_own {
+            if let [Some(left), Some(right)] = [0, 1].map(|at| instruction.operands[at].as_var())
+                && left != right
+                && let [Some((one, missing)), Some((other, also))] = [left, right].map(|var| self.lack(var, tiles))
+                && missing == also
+            {
+                self.map.make_room([one, other], missing);
+            }
             instruction.reads().for_each(|var| self.deliver(var, tiles));
         }
         let only_routes = instruction.is(raw::isa::Opcode::Move)
@@ -194,12 +208,22 @@ impl Scheduler<'_> {
 
     /// Makes sure that each of `tiles` holds the present value of `var`.
     fn deliver(&mut self, var: Var, tiles: TileSet) {
-        let holders = self.holders.get(&var).copied().unwrap_or_else(|| self.location(var, tiles.lowest()));
-        let missing = tiles.without(holders);
-        if !missing.is_empty() {
-            self.map.transfer(var, self.nearest(holders, missing.lowest()), missing, var);
+        if let Some((from, missing)) = self.lack(var, tiles) {
+            self.map.transfer(var, from, missing, var);
+            let holders = self.holders(var, tiles.lowest());
             self.holders.insert(var, holders.with(missing));
         }
+    }
+
+    /// If any of `tiles` lack the present value of `var`: the tile to send it, and which they are.
+    fn lack(&mut self, var: Var, tiles: TileSet) -> Option<(TileId, TileSet)> {
+        let holders = self.holders(var, tiles.lowest());
+        let missing = tiles.without(holders);
+        (!missing.is_empty()).then(|| (self.nearest(holders, missing.lowest()), missing))
+    }
+
+    fn holders(&mut self, var: Var, preferred: TileId) -> TileSet {
+        self.holders.get(&var).copied().unwrap_or_else(|| self.location(var, preferred))
     }
 
     fn stitch(&mut self, live_after: &[Var]) {

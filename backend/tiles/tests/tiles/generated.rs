@@ -15,6 +15,7 @@ fn seeds() -> std::ops::Range<u64> {
 #[test]
 fn any_placement_on_any_tiles_does_what_the_interpreter_does() {
     let (mut spread, mut mirrored, mut windowed, mut faulted, mut printed) = (0, 0, 0, 0, 0);
+    let mut paired = 0;
     for seed in seeds() {
         let program = scode::parse(&generator::program(seed)).unwrap();
         let tiles = [2, 4, 16, 8, 4, 16, 32, 2, 8, 16, 64][seed as usize % 11];
@@ -31,6 +32,9 @@ fn any_placement_on_any_tiles_does_what_the_interpreter_does() {
             // Without a replicated array, only a window is broadcast.
             let replicates = run.compiled.arrays.iter().any(|array| array.residence == Residence::Replicated);
             windowed += usize::from(!replicates && run.compiled.mcode().contains("broadcast"));
+            let uses_both_networks =
+                |line: &str| line.contains("route") && line.contains("o, ") && line.ends_with("o2");
+            paired += usize::from(run.compiled.assembly.iter().flat_map(|text| text.lines()).any(uses_both_networks));
             faulted += usize::from(run.ended.is_err());
             printed += usize::from(run.output.lines().count() > 10);
         }
@@ -40,6 +44,7 @@ fn any_placement_on_any_tiles_does_what_the_interpreter_does() {
         spread > count / 2 && mirrored > count / 6 && windowed > 0 && faulted > count / 20 && printed > count,
         "a hollow batch: {spread} {mirrored} {windowed} {faulted} {printed}"
     );
+    assert!(paired > count / 4, "only {paired} runs move two words in one step");
 }
 
 /// Few registers, short FIFOs, a slow multiplier, and a cache so small that lines leave at awkward times.

@@ -117,3 +117,31 @@ fn the_view_shows_where_arrays_lie_and_what_each_tile_does_in_a_loop() {
     let columns = serial.space_time(Origin(3)).into_iter().flat_map(|block| block.columns);
     assert!(columns.flat_map(|column| column.switch).any(|slot| slot.text.contains("$csto->$cEo")));
 }
+
+#[test]
+fn an_instruction_takes_one_operand_from_each_network() {
+    let text = r#"precision single
+object o0 "a"
+object o1 "b"
+object o2 "c"
+table t0 o0 variable 1 (0)
+table t1 o1 variable 1 (5)
+table t2 o2 variable 1 (7)
+entry f0
+function f0 "main" () -> () {
+  i0 = load o1 t1 0
+  store o1 t1 0 1
+  i1 = load o2 t2 0
+  store o2 t2 0 2
+  i2 = add i0 i1
+  store o0 t0 0 i2
+}
+"#;
+    let program = scode::parse(text).unwrap();
+    let assembly = |seed| {
+        let options = Options { placement: Placement::Random, seed, migration: None };
+        checked_run(&program, &hardware(&program, 16), options, Some(seed)).unwrap().compiled.assembly.concat()
+    };
+    let all: String = (0..16).map(assembly).collect();
+    assert!(all.contains("addu $csto, $csti, $csti2") && all.contains("lw $csto"));
+}
