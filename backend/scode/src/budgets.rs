@@ -90,3 +90,5 @@ pub const FEWEST_TRIPS_CHECKED_AT_ENDS: i64 = 8;
 pub const LARGEST_RANGE_STEP: i64 = 8;
 /// The statements that are searched back from a store for the load that it folds into.
 pub const LONGEST_FOLD: usize = 64;
+/// The most statements that are copied to take a test out of a loop.
+pub const LARGEST_UNSWITCHED: usize = 40;

@@ -26,3 +26,7 @@ pub const DEEPEST_GUESS: usize = 6;
 pub const MOST_CHAINS_TRIED: usize = 5;
 /// The statements before a divided nest in which a chain looks for the parts of an address.
 pub const LONGEST_PRELUDE: usize = 200;
+/// The statements that are evaluated to tell which way a search compares.
+pub const LONGEST_TEST: usize = 64;
+/// Each load that may ask for a single word takes some 50 instructions.
+pub const MOST_PROBED_LOADS: usize = 8;

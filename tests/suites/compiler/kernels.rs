@@ -45,6 +45,13 @@ const NESTS: &[&str] = &[
     "{X} = mod({Y} + {x}, 17); {X}(m,n-1) = {Y}(1,2); s = s + {X}(2,2);",
     "len = n; while len > 3, half = floor(len/2); t = {x}(1:2*half); for j = 1:half, {x}(j) = t(2*j); {x}(half+j) = t(2*j-1); end, len = half; end",
     "for j = 1:floor(n/2), v(2*j-1) = u(j); v(2*j) = u(n+1-j); end",
+    "[c, k] = max({X}(:)); [d, q] = min({x}); s = s + c + k + d + q;",
+    "c = {k}; p = 0; q = 0; {both} if {X}(i,j) > c, c = {X}(i,j); p = i; q = j; end, end, end, s = s + c + 3*p + 5*q;",
+    "c = 9; p = 0; for j = {j}, if {x}(j) <= c, c = {x}(j); p = j; end, end, s = s + c + p;",
+    "for j = 1:n, c = 0; for k = j+1:n, c = c + {x}(k) * {X}(2,j); end, h(mod(j,5)+1) = h(mod(j,5)+1) + c; end",
+    "for j = 2:n, for i = 1:m, if {Y}(i,1) > 3, {X}(i,j) = mod(sum({X}(:,j-1)) + i, 17); end, end, end",
+    "for j = 2:n, for i = 1:m, {X}(i,j) = mod(sum({X}(:,j-1)) * i, 17); end, end",
+    "t = zeros(40, n); for j = 1:n, t(:,j) = mod((1:40)' * {x}(j), 19); end, k = 1; for r = 1:{k}*{k}*9, k = mod(k*7 + t(k), 40*n) + 1; end, s = s + k;",
     "for j = 1:n, s = s + {x}(j + ({X}(1,j) == 16 && j > n - 3) * 9); end",
 ];
 

@@ -6,10 +6,10 @@ mod coalesce;
 mod dead;
 mod dependence;
 mod fuse;
+mod guards;
 mod host;
 mod invariants;
 mod jam;
-mod levels;
 mod nests;
 mod objects;
 mod parallel;
@@ -71,7 +71,6 @@ impl Pass {
 
 const PASSES: &[(&str, Pass)] = &[
     ("tidy", Pass::Function(tidy)),
-    ("levels", Pass::Function(write_out_levels)),
     ("scalars", Pass::Function(scalars::split)), // needs blocks that are not yet tables
     ("nests", Pass::Nests),                      // needs temporaries that are still allocated where they are used
     ("own", Pass::Program(tasks::note_own_objects)), // as does this
@@ -82,6 +81,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("tidy", Pass::Function(tidy)),
     ("unroll", Pass::Function(unroll::short_loops)), // those that the first has made innermost
     ("tidy", Pass::Function(tidy)),
+    ("guards", Pass::Function(guards::unswitch)),
     ("invariants", Pass::Program(invariants::hoist)),
     ("unread", Pass::Program(objects::drop_unread_stores)),
     ("promote", Pass::Function(promote::accumulators)),
@@ -129,12 +129,6 @@ fn tidy(function: &mut Function, context: Context) {
         }
     }
     usage::renumber(function);
-}
-
-fn write_out_levels(function: &mut Function, context: Context) {
-    if context.propagate_constants && levels::write_out(function) {
-        tidy(function, context);
-    }
 }
 
 fn finish(function: &mut Function, context: Context) {

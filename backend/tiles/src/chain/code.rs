@@ -2,7 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
-use scode::{Binary, Builder, Compare, Condition, Expr, FunctionId, Operand, Reduction, StmtKind, Type, Var};
+use scode::{
+    Address, Binary, Builder, Compare, Condition, Expr, For, FunctionId, Induction, ObjectId, Operand, Reduction,
+    StmtKind, Subscripts, Type, Var,
+};
 
 use super::holdings::Routine;
 use crate::budgets::LONGEST_PRELUDE;
@@ -132,6 +135,22 @@ impl Code<'_> {
         self.push(StmtKind::If { condition, then, otherwise: Vec::new() });
     }
 
+    /// A loop through `trips` words of `object` that lie `step` bytes apart.
+    pub fn each_address(
+        &mut self,
+        object: ObjectId,
+        start: Operand,
+        step: Operand,
+        trips: Operand,
+        write: impl FnOnce(&mut Self, Address),
+    ) {
+        let at = self.variable(Type::Int);
+        self.open();
+        write(self, Address { object, base: at.into(), offset: 0, subscripts: Subscripts::NONE });
+        let (body, inductions) = (self.close(), vec![Induction { var: at, start, step }]);
+        self.push(StmtKind::For(For { trips, inductions, body, parallel: None, notes: Default::default() }));
+    }
+
     pub fn call(&mut self, routine: Routine, arguments: &[Operand]) {
         let function = FunctionId(self.first_routine + routine as u32);
         self.push(StmtKind::Call { function, arguments: arguments.to_vec(), results: Vec::new() });
@@ -181,6 +200,14 @@ impl Code<'_> {
                 }
             });
         }
+    }
+
+    /// Gives `var` on every tile the value that it has on the one tile where `is_chosen` holds.
+    pub fn take_from_one(&mut self, is_chosen: Condition, var: Var) {
+        let sum = Reduction { var, operator: Binary::Add };
+        let nothing = self.identity(sum);
+        self.push(StmtKind::Assign(var, Expr::Select(is_chosen, var.into(), nothing)));
+        self.finish_reduction(sum);
     }
 
     /// Folds the tiles' parts, and gives every tile the result.

@@ -8,9 +8,12 @@
 use scode::{Address, ObjectId, Operand, StmtKind, Subscripts, Type};
 
 use super::code::{Code, at_most, equal, less, nonzero};
+use super::shares;
 use crate::mcode::{Link, Neighbour};
 
-pub const HEADER_WORDS: i64 = 8;
+pub const HEADER_WORDS: i64 = 16;
+/// To fetch so many words takes about as long as to ask for one.
+pub const WORDS_FOR_A_PROBE: i64 = 32;
 
 #[derive(Clone, Copy)]
 pub enum Field {
@@ -23,16 +26,24 @@ pub enum Field {
     NextValidStart,
     /// The size on the first tile.
     PreviousValidEnd,
+    /// How many more words serial code may ask for [singly](super::probes).
+    Credit,
+    /// What to free, which is 0 for a table.
+    Allocation,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Routine {
-    /// Takes a block and its size. Every copy is valid, and the tiles own even parts.
+    /// Takes a block, its size and its allocation. Every copy is valid, and the tiles own even parts.
     Open,
     /// Takes a block, a [`Reach`] and a [`Share`], and brings each tile the words of its share.
     Fetch,
     /// The same, and makes it their only holder. No two iterations may reach one word, unless one tile has them all.
     Claim,
+    /// The same, after the tiles have stored to those words without a claim. Every valid copy gets them.
+    Deliver,
+    /// As `Fetch`, for one word of each column. The words between are not brought, so no run becomes valid.
+    FetchRow,
 }
 
 /// Iteration `k` accesses only the `length` bytes from the address `start + k * stride`. The stride is not negative.
@@ -72,21 +83,31 @@ struct Wanted {
     previous_end: Operand,
     lowest: Operand,
     highest: Operand,
+    /// Only the words at `lowest` and at each multiple of this after it.
+    every: Option<Operand>,
 }
 
+/// The start and the end of what a tile has, the start of what the next has, and the end of what the previous has.
+const HELD: [Field; 4] = [Field::ValidStart, Field::ValidEnd, Field::NextValidStart, Field::PreviousValidEnd];
+
 impl Routine {
-    pub const ALL: [Routine; 3] = [Routine::Open, Routine::Fetch, Routine::Claim];
+    pub const ALL: [Routine; 5] = [Routine::Open, Routine::Fetch, Routine::Claim, Routine::Deliver, Routine::FetchRow];
 
     pub fn write(self, code: &mut Code, header: ObjectId) {
         let copy = OwnCopy { base: code.parameter(Type::Int).into(), header };
         let mut parameter = || Operand::from(code.parameter(Type::Int));
         if let Routine::Open = self {
-            let size = parameter();
+            let (size, allocation) = (parameter(), parameter());
+            copy.set(code, Field::Allocation, allocation);
             return copy.open(code, size);
         }
         let reach = Reach { start: parameter(), length: parameter(), stride: parameter() };
         let share = Share { first: parameter(), end: parameter(), trips: parameter() };
-        if let Routine::Fetch = self { copy.fetch(code, reach, share) } else { copy.claim(code, reach, share) }
+        match self {
+            Routine::Fetch | Routine::FetchRow => copy.fetch(code, reach, share, matches!(self, Routine::FetchRow)),
+            Routine::Claim => copy.claim(code, reach, share),
+            _ => copy.deliver(code, reach, share),
+        }
     }
 }
 
@@ -100,7 +121,7 @@ impl OwnCopy {
         code.load(Type::Int, address)
     }
 
-    fn set(self, code: &mut Code, field: Field, value: Operand) {
+    pub fn set(self, code: &mut Code, field: Field, value: Operand) {
         let address = self.address(code, field);
         code.push(StmtKind::Store(address, value));
     }
@@ -116,12 +137,7 @@ impl OwnCopy {
 
     /// The start and the end of this tile's even part of `size` bytes.
     pub fn even_part(code: &mut Code, size: Operand) -> [Operand; 2] {
-        let (rank, tiles, word) = (code.rank(), code.tiles(), code.word());
-        let raised = code.add(size, tiles * word - 1);
-        let words = code.quotient(raised, tiles * word);
-        let part = code.mul(words, word);
-        let start = code.mul(part, rank);
-        [start, code.add(start, part)].map(|edge| code.min(edge, size))
+        shares::equal_parts(code, size, code.word(), code.tiles())
     }
 
     fn open(self, code: &mut Code, size: Operand) {
@@ -134,6 +150,7 @@ impl OwnCopy {
             (Field::ValidEnd, size),
             (Field::NextValidStart, 0.into()),
             (Field::PreviousValidEnd, size),
+            (Field::Credit, 0.into()),
         ];
         fields.into_iter().for_each(|(field, value)| self.set(code, field, value));
     }
@@ -148,11 +165,13 @@ impl OwnCopy {
         (lowest, [share.first, share.end, share.trips].map(edge))
     }
 
-    fn fetch(self, code: &mut Code, reach: Reach, share: Share) {
+    fn fetch(self, code: &mut Code, reach: Reach, share: Share, is_row: bool) {
         let (lowest, edges @ [start, next_start, _]) = self.edges(code, reach, share);
         let excess = code.sub(reach.length, reach.stride);
         let [previous_end, end, highest] = edges.map(|edge| code.add(edge, excess));
-        self.bring(code, &Wanted { start, end, next_start, previous_end, lowest, highest });
+        let word = code.word();
+        let every = is_row.then(|| code.max(reach.stride, word));
+        self.bring(code, &Wanted { start, end, next_start, previous_end, lowest, highest, every });
     }
 
     fn claim(self, code: &mut Code, reach: Reach, share: Share) {
@@ -176,43 +195,68 @@ impl OwnCopy {
             edge
         };
         let [start, end] = [(Field::OwnStart, share.first, start), (Field::OwnEnd, share.end, end)].map(moved);
-        self.bring(code, &Wanted { start, end, next_start: end, previous_end: start, lowest: 0.into(), highest: size });
+        self.bring(
+            code,
+            &Wanted { start, end, next_start: end, previous_end: start, lowest: 0.into(), highest: size, every: None },
+        );
+        let (held, word) = (OwnCopy::held_alone(code, [start, end], size), code.word());
+        HELD.into_iter().zip(held).for_each(|(field, value)| self.set(code, field, value));
+        let credit = code.quotient(size, WORDS_FOR_A_PROBE * word);
+        self.set(code, Field::Credit, credit);
+    }
+
+    /// The values for [`HELD`] where the tiles' runs lie end to end.
+    fn held_alone(code: &mut Code, [start, end]: [Operand; 2], size: Operand) -> [Operand; 4] {
         let (rank, last) = (code.rank(), code.tiles() - 1);
-        let (next_start, previous_end) =
-            (code.select(equal(rank, last), 0, end), code.select(equal(rank, 0), size, start));
-        let fields = [
-            (Field::ValidStart, start),
-            (Field::ValidEnd, end),
-            (Field::NextValidStart, next_start),
-            (Field::PreviousValidEnd, previous_end),
-        ];
-        fields.into_iter().for_each(|(field, value)| self.set(code, field, value));
+        [start, end, code.select(equal(rank, last), 0, end), code.select(equal(rank, 0), size, start)]
+    }
+
+    fn deliver(self, code: &mut Code, reach: Reach, share: Share) {
+        let (lowest, [start, end, beyond]) = self.edges(code, reach, share);
+        let (size, excess) = (self.get(code, Field::Size), code.sub(reach.length, reach.stride));
+        let (lowest, highest) = (code.max(lowest, 0), code.add(beyond, excess));
+        let highest = code.min(highest, size);
+        let stored = [(share.first, start), (share.end, end)].map(|(iteration, edge)| {
+            let edge = code.select(equal(iteration, share.trips), highest, edge);
+            let edge = code.max(edge, lowest);
+            code.min(edge, highest)
+        });
+        let [start, end, next_start, previous_end] = HELD.map(|field| self.get(code, field));
+        let [start, next_start] = [start, next_start].map(|edge| code.max(edge, lowest));
+        let [end, previous_end] = [end, previous_end].map(|edge| code.min(edge, highest));
+        let wanted = Wanted { start, end, next_start, previous_end, lowest, highest, every: None };
+        let held = OwnCopy::held_alone(code, stored, size);
+        self.pass(code, &wanted, held, false);
     }
 
     fn bring(self, code: &mut Code, wanted: &Wanted) {
-        let [start, end, next_start, previous_end] =
-            [Field::ValidStart, Field::ValidEnd, Field::NextValidStart, Field::PreviousValidEnd]
-                .map(|it| self.get(code, it));
+        let held = HELD.map(|field| self.get(code, field));
+        self.pass(code, wanted, held, wanted.every.is_none());
+    }
+
+    /// Moves what is `wanted` and not `held`. If it `widens`, the header then counts those words as valid.
+    fn pass(self, code: &mut Code, wanted: &Wanted, held: [Operand; 4], widens: bool) {
+        let [start, end, next_start, previous_end] = held;
         let mut either = |one, other| {
             let (one, other) = (code.test(one), code.test(other));
             nonzero(code.or(one, other))
         };
         let lacks_below = either(less(wanted.start, start), less(wanted.next_start, next_start));
         let lacks_above = either(less(end, wanted.end), less(previous_end, wanted.previous_end));
-        code.when(lacks_below, |code| self.pass_up(code, wanted, start, next_start));
-        code.when(lacks_above, |code| self.pass_down(code, wanted, end, previous_end));
+        code.when(lacks_below, |code| self.pass_up(code, wanted, [start, next_start], widens));
+        code.when(lacks_above, |code| self.pass_down(code, wanted, [end, previous_end], widens));
     }
 
     /// Where nothing is relayed, every other tile sends first, so that all the links work at once.
-    fn pass_up(self, code: &mut Code, wanted: &Wanted, valid: Operand, next_valid: Operand) {
+    fn pass_up(self, code: &mut Code, wanted: &Wanted, [valid, next_valid]: [Operand; 2], widens: bool) {
         let [start, next_start] = [wanted.start, wanted.next_start].map(|edge| code.max(edge, 0));
         let [end, next_end] = [valid, next_valid].map(|edge| code.min(edge, wanted.highest));
         let relay_end = code.min(end, next_end);
-        let send = |code: &mut Code, from| self.transfer(code, Link::Send(Neighbour::Next), from, next_end);
-        let receive = |code: &mut Code, to| self.transfer(code, Link::Receive(Neighbour::Previous), start, to);
+        let send = |code: &mut Code, from| self.convey(code, wanted, Link::Send(Neighbour::Next), from, next_end);
+        let receive = |code: &mut Code, to| self.convey(code, wanted, Link::Receive(Neighbour::Previous), start, to);
         let relaying = |code: &mut Code| {
             receive(code, next_start);
-            self.transfer(code, Link::Relay(Neighbour::Next), next_start, relay_end);
+            self.convey(code, wanted, Link::Relay(Neighbour::Next), next_start, relay_end);
             send(code, relay_end);
         };
         OwnCopy::in_order(code, less(next_start, relay_end), relaying, &|code| send(code, next_start), &|code| {
@@ -220,6 +264,8 @@ impl OwnCopy {
         });
         for (field, valid, start) in
             [(Field::ValidStart, valid, start), (Field::NextValidStart, next_valid, next_start)]
+                .into_iter()
+                .filter(|_| widens)
         {
             code.when(at_most(valid, wanted.highest), |code| {
                 let wider = code.min(valid, start);
@@ -228,16 +274,16 @@ impl OwnCopy {
         }
     }
 
-    fn pass_down(self, code: &mut Code, wanted: &Wanted, valid: Operand, previous_valid: Operand) {
+    fn pass_down(self, code: &mut Code, wanted: &Wanted, [valid, previous_valid]: [Operand; 2], widens: bool) {
         let size = self.get(code, Field::Size);
         let [end, previous_end] = [wanted.end, wanted.previous_end].map(|edge| code.min(edge, size));
         let [start, previous_start] = [valid, previous_valid].map(|edge| code.max(edge, wanted.lowest));
         let relay_start = code.max(start, previous_start);
-        let send = |code: &mut Code, to| self.transfer(code, Link::Send(Neighbour::Previous), previous_start, to);
-        let receive = |code: &mut Code, from| self.transfer(code, Link::Receive(Neighbour::Next), from, end);
+        let send = |code: &mut Code, to| self.convey(code, wanted, Link::Send(Neighbour::Previous), previous_start, to);
+        let receive = |code: &mut Code, from| self.convey(code, wanted, Link::Receive(Neighbour::Next), from, end);
         let relaying = |code: &mut Code| {
             send(code, relay_start);
-            self.transfer(code, Link::Relay(Neighbour::Previous), relay_start, previous_end);
+            self.convey(code, wanted, Link::Relay(Neighbour::Previous), relay_start, previous_end);
             receive(code, previous_end);
         };
         OwnCopy::in_order(code, less(relay_start, previous_end), relaying, &|code| send(code, previous_end), &|code| {
@@ -245,6 +291,8 @@ impl OwnCopy {
         });
         for (field, valid, end) in
             [(Field::ValidEnd, valid, end), (Field::PreviousValidEnd, previous_valid, previous_end)]
+                .into_iter()
+                .filter(|_| widens)
         {
             code.when(at_most(wanted.lowest, valid), |code| {
                 let wider = code.max(valid, end);
@@ -271,6 +319,35 @@ impl OwnCopy {
         code.when(equal(is_odd, 0), send);
         let otherwise = code.close();
         code.push(StmtKind::If { condition: relays, then, otherwise });
+    }
+
+    /// Moves the wanted words from `start` up to `end`.
+    fn convey(self, code: &mut Code, wanted: &Wanted, link: Link, start: Operand, end: Operand) {
+        let Some(step) = wanted.every else { return self.transfer(code, link, start, end) };
+        code.when(less(start, end), |code| {
+            let before = code.sub(step, 1);
+            let [first, end] = [start, end].map(|edge| {
+                let distance = code.sub(edge, wanted.lowest);
+                let raised = code.add(distance, before);
+                code.quotient(raised, step)
+            });
+            let (origin, skipped) = (code.add(self.base, wanted.lowest), code.mul(first, step));
+            let (start, trips) = (code.add(origin, skipped), code.sub(end, first));
+            code.each_address(self.header, start, step, trips, |code, at| {
+                let word = code.variable(Type::Int);
+                match link {
+                    Link::Receive(from) => code.link(Link::Take(from), &[], Some(word)),
+                    Link::Relay(to) => code.link(Link::Take(to.opposite()), &[], Some(word)),
+                    _ => code.push(StmtKind::Assign(word, scode::Expr::Load(at))),
+                }
+                if let Link::Send(to) | Link::Relay(to) = link {
+                    code.link(Link::Give(to), &[word.into()], None);
+                }
+                if !matches!(link, Link::Send(_)) {
+                    code.push(StmtKind::Store(at, word.into()));
+                }
+            });
+        });
     }
 
     /// Moves the words from `start` up to `end`, if there are any.

@@ -1,16 +1,16 @@
 //! A nest whose iterations share nothing but reductions, into scalars or into arrays.
 
-use scode::{Address, Expr, Folded, For, Induction, Operand, Stmt, StmtKind, Subscripts, Tasks, Type, walk};
+use scode::{Address, Expr, Folded, For, Operand, Stmt, StmtKind, Tasks, walk};
 
 use super::code::{Code, at_most, equal, less, nonzero};
 use super::holdings::{Field, Reach, Routine, Share};
 use super::pointers::{Root, Roots};
-use super::uses::{Use, are_apart, statements_of};
-use super::{Chainer, Division, Form, interchange, shares};
+use super::uses::{Use, are_apart, fetch_loads, statements_of};
+use super::{Chainer, Division, Form, Manner, delivery, interchange, shares};
 use crate::distribute::stored_in;
 use crate::flow::mark_reachable;
 use crate::mcode::{Link, LoopKey, Neighbour};
-use crate::select::{identity, may_fault};
+use crate::select::{Footprint, identity, may_fault};
 
 type Block = (Option<scode::ObjectId>, Option<Root>);
 
@@ -21,11 +21,13 @@ impl Chainer<'_> {
         if let Some(turned @ Stmt { kind: StmtKind::For(outer), .. }) = &interchange::turned(nest, counted, inner) {
             return self.independent(turned, outer, Division { divided: LoopKey::of(turned), ..division });
         }
-        let (StmtKind::For(For { trips, .. }), within) = (&inner.kind, statements_of([inner])) else { return None };
-        let trips = *trips;
+        let (StmtKind::For(cut), within) = (&inner.kind, statements_of([inner])) else { return None };
+        let (trips, delivers) = (cut.trips, division.manner == Manner::Delivered);
         let reductions =
             if counted.parallel.is_some() { counted.reductions().to_vec() } else { self.reductions(counted, &[])? };
         self.code.open();
+        let counts = (division.manner == Manner::Weighted).then(|| Footprint::inner_counts(&mut self.code, nest));
+        let counts = counts.map_or(Some(None), |counts| counts.map(Some))?;
         let blocks: Vec<_> = tasks.folded.iter().map(|&it| self.folded_block(nest, it)).collect::<Option<_>>()?;
         let is_folded = |stmt: &Stmt, root| blocks.iter().any(|&it| (stmt.kind.accessed_object(), root) == it);
         let is_common_store =
@@ -40,8 +42,12 @@ impl Chainer<'_> {
             .map(|(&it, &block)| Some((it, self.folded_use(nest, block)?)))
             .collect::<Option<_>>()?;
         let can_repeat = reductions.is_empty() && tasks == Tasks::default() && can_repeat(nest, counted, inner);
-        let are_within = if can_repeat { 1.into() } else { drop_inner_stores(&mut self.code, &mut uses, trips) };
-        let parts = parts(&uses)?;
+        let are_within = match (delivers, can_repeat) {
+            (true, _) => delivery::are_disjoint(&mut self.code, &uses, trips)?,
+            (_, true) => 1.into(),
+            _ => drop_inner_stores(&mut self.code, &mut uses, trips),
+        };
+        let parts = if delivers { vec![Vec::new()] } else { parts(&uses)? };
         let are_apart =
             are_apart(&mut self.code, &Vec::from_iter(uses.iter().filter(|it| it.stores).cloned()), |_| true);
         let are_apart = self.code.and(are_apart, are_within);
@@ -50,10 +56,15 @@ impl Chainer<'_> {
         for part in &parts {
             let moves = |each: &&Use| each.reach.stride != 0.into();
             let guide = part.first().copied().or(uses.iter().find(moves));
-            let share = shares::dealt(&mut self.code, trips, division.manner, guide);
+            let share = match counts {
+                Some(counts) => shares::weighted(&mut self.code, trips, counts),
+                None => shares::dealt(&mut self.code, cut, division.manner, guide),
+            };
             let share = *shares.push_mut(shares::provided(&mut self.code, are_apart, share)?);
-            uses.iter().filter(|each| !each.stores).for_each(|each| each.call(&mut self.code, Routine::Fetch, share));
+            fetch_loads(&mut self.code, &uses, share);
         }
+        let (delivered, whole_share) = (Vec::from_iter(uses.iter().filter(|each| each.stores && delivers)), shares[0]);
+        delivered.iter().for_each(|each| delivery::prepare(&mut self.code, each, cut, whole_share));
         folded.iter().for_each(|(fold, all)| start_fold(&mut self.code, *fold, all));
         self.code.start_reductions(&reductions);
         for (position, (part, share)) in parts.iter().zip(shares).enumerate() {
@@ -71,6 +82,10 @@ impl Chainer<'_> {
         if may_fault(counted) || !counted.may_reorder() {
             self.code.link(Link::Barrier, &[], None);
         }
+        for each in delivered {
+            each.call(&mut self.code, Routine::Deliver, whole_share);
+            self.code.link(Link::Meet, &[], None);
+        }
         reductions.iter().for_each(|&reduction| self.code.finish_reduction(reduction));
         folded.iter().for_each(|(fold, all)| finish_fold(&mut self.code, *fold, all));
         let then = self.code.close();
@@ -81,7 +96,13 @@ impl Chainer<'_> {
     }
 
     /// Runs `divided` if the count is positive. Otherwise only what is around an inner loop is left to do.
-    fn push_unless_empty(&mut self, nest: &Stmt, trips: Operand, divided: Vec<Stmt>, is_inner: bool) -> Option<()> {
+    pub(super) fn push_unless_empty(
+        &mut self,
+        nest: &Stmt,
+        trips: Operand,
+        divided: Vec<Stmt>,
+        is_inner: bool,
+    ) -> Option<()> {
         let has_rest = is_inner && !matches!(trips, Operand::Int(1..));
         let otherwise = if has_rest { self.on_every_tile(nest)? } else { Vec::new() };
         self.code.push(StmtKind::If { condition: less(0, trips), then: divided, otherwise });
@@ -233,12 +254,9 @@ fn each_word(code: &mut Code, all: &Use, write: impl FnOnce(&mut Code, Address))
     let (size, lowest) = (all.copy.get(code, Field::Size), code.sub(all.reach.start, all.copy.base));
     let highest = code.add(lowest, all.reach.length);
     let (start, end, word) = (code.max(lowest, 0), code.min(highest, size), code.word());
-    let (bytes, first, at) = (code.sub(end, start), code.add(all.copy.base, start), code.variable(Type::Int));
+    let (bytes, first) = (code.sub(end, start), code.add(all.copy.base, start));
     let trips = code.quotient(bytes, word);
-    code.open();
-    write(code, Address { object: all.object, base: at.into(), offset: 0, subscripts: Subscripts::NONE });
-    let (body, inductions) = (code.close(), vec![Induction { var: at, start: first, step: word.into() }]);
-    code.push(StmtKind::For(For { trips, inductions, body, parallel: None, notes: Default::default() }));
+    code.each_address(all.object, first, word.into(), trips, write);
     [start, end]
 }
 

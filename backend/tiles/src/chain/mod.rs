@@ -6,12 +6,16 @@
 //! program runs, from the nest's footprint, so it works for any size.
 
 mod code;
+mod delivery;
+mod flat;
 mod holdings;
 mod independent;
 mod interchange;
+mod leaders;
 mod packing;
 mod pipeline;
 mod pointers;
+mod probes;
 mod scalars;
 mod scan;
 mod serial;
@@ -47,6 +51,12 @@ pub enum Manner {
     Even,
     /// The divided loop is cut into stripes, which follow one another through the turns of the nest's other loop.
     Striped,
+    /// The shares are of one length, and no word changes its owner: each tile then sends what it has stored to the holders.
+    Delivered,
+    /// The shares have equal work, where an inner loop's count rises or falls with the divided loop.
+    Weighted,
+    /// The divided loop and the one inside it count as one, in shares of one length.
+    Flat,
 }
 
 pub struct Chained {
@@ -104,6 +114,8 @@ struct Chainer<'a> {
     claimed: Vec<ObjectId>,
     /// The loads of serial code whose words have been brought before a loop around them.
     fetched: FxHashSet<LoopKey>,
+    /// Those of them that may ask for one word at a time instead.
+    probed: FxHashMap<LoopKey, probes::Probed>,
 }
 
 /// Every nest that can be divided. One comes after those around it.
@@ -145,7 +157,15 @@ fn candidates(nest: &Stmt) -> Vec<Division> {
     let inner = counted.body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::For(_)));
     let division = |manner| move |stmt| Division { divided: LoopKey::of(stmt), manner };
     let even = [nest].into_iter().chain(independent::inner_loops(nest)).map(division(Manner::Even));
-    even.chain(inner.chain([nest]).map(division(Manner::Striped))).collect()
+    let mut all = Vec::from_iter(even.chain(inner.chain([nest]).map(division(Manner::Striped))));
+    let own = |manner| Division { divided: LoopKey::of(nest), manner };
+    if counted.parallel.is_some() || counted.notes.tasks.is_some() {
+        let is_uneven = |kind: &StmtKind| matches!(kind, StmtKind::For(For { trips: Operand::Var(_), .. }));
+        all.extend((!crate::distribute::stored_in(&counted.body).is_empty()).then(|| own(Manner::Delivered)));
+        all.extend(scode::any(&counted.body, &is_uneven).then(|| own(Manner::Weighted)));
+        all.push(own(Manner::Flat));
+    }
+    all
 }
 
 /// `divisions` must be among the ways that [`nests`] gives.
@@ -225,6 +245,7 @@ impl<'a> Chainer<'a> {
             reads: scalars::reads(body),
             claimed: Vec::new(),
             fetched: FxHashSet::default(),
+            probed: FxHashMap::default(),
         }
     }
 
@@ -237,6 +258,7 @@ impl<'a> Chainer<'a> {
         let (form, uses) = match division.manner {
             Manner::Striped if division.divided == LoopKey::of(nest) => self.interchanged_pipeline(nest, counted)?,
             Manner::Striped => self.pipeline(nest, counted, division.divided)?,
+            Manner::Flat => self.flat(nest, counted)?,
             _ if counted.parallel.is_some() || counted.notes.tasks.is_some() => {
                 self.independent(nest, counted, division)?
             }

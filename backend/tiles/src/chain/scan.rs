@@ -7,8 +7,8 @@ use scode::{Expr, For, Operand, Reduction, Stmt, StmtKind, has_jump};
 
 use super::code::{equal, less, nonzero};
 use super::holdings::Routine;
-use super::uses::{Use, are_apart, crossings};
-use super::{Chainer, Division, Form, packing, scalars, shares};
+use super::uses::{Use, are_apart, crossings, fetch_loads};
+use super::{Chainer, Division, Form, leaders, packing, scalars, shares};
 use crate::mcode::{Link, LoopKey, Neighbour};
 use crate::select::may_fault;
 
@@ -18,7 +18,9 @@ impl Chainer<'_> {
         let (key, trips, reads) = (LoopKey::of(nest), counted.trips, scalars::reads(&counted.body));
         let is_read = |(fold, count): &(Reduction, usize)| reads.get(&fold.var) != Some(count);
         let scanned = Vec::from_iter(scalars::folds(&counted.body).into_iter().filter(is_read).map(|it| it.0));
-        let reductions = self.reductions(counted, &Vec::from_iter(scanned.iter().map(|each| each.var)))?;
+        let leaders = if scanned.is_empty() { leaders::find(&counted.body) } else { Vec::new() };
+        let carried = scanned.iter().map(|each| each.var).chain(leaders.iter().flat_map(|it| it.replaced.clone()));
+        let reductions = self.reductions(counted, &Vec::from_iter(carried))?;
         let totalling = if scanned.is_empty() { Vec::new() } else { totalling(&counted.body, &scanned, &reductions)? };
         self.code.open();
         let packed = packing::stores(&self.code, nest, counted, &scanned);
@@ -37,9 +39,9 @@ impl Chainer<'_> {
             holds = code.and(holds, is_separate);
         }
         let tiles = code.tiles();
-        let share = shares::dealt(code, trips, division.manner, stored.first().copied());
+        let share = shares::dealt(code, counted, division.manner, stored.first().copied());
         let share = shares::provided(code, holds, share)?;
-        uses.iter().filter(|each| !each.stores).for_each(|each| each.call(code, Routine::Fetch, share));
+        fetch_loads(code, &uses, share);
         stored.iter().for_each(|each| each.call(code, Routine::Claim, share));
         code.link(Link::Meet, &[], None);
         let initial = Vec::from_iter(scanned.iter().map(|each| code.copy_of(each.var)));
@@ -75,6 +77,7 @@ impl Chainer<'_> {
         }
         scanned.iter().zip(totals).for_each(|(each, total)| code.assign(each.var, total));
         reductions.iter().for_each(|&each| code.finish_reduction(each));
+        leaders.iter().for_each(|each| each.finish(code));
         let then = code.close();
         code.push(StmtKind::If { condition: less(Operand::Int(0), trips), then, otherwise: Vec::new() });
         uses.extend(packed.into_iter().map(|(_, stored)| stored));

@@ -8,14 +8,17 @@ use scode::{
     Expr, For, Function, FunctionId, Induction, ObjectId, Operand, Service, Stmt, StmtKind, TableId, Type, Var, walk,
 };
 
-use super::code::equal;
-use super::holdings::{HEADER_WORDS, Routine, Share};
+use super::code::{equal, less, nonzero};
+use super::holdings::{Field, HEADER_WORDS, OwnCopy, Routine, Share};
 use super::pointers::Root;
 use super::{Chainer, Division, scalars};
 use crate::mcode::{Link, LoopKey};
 
+/// The places in a way of the cache at which blocks start, and how many of them lie between one object's and the next's.
 const COLOURS: i64 = 13;
-const COLOUR_LINES: i64 = 5;
+const COLOUR_STEP: i64 = 5;
+/// A block that fills less than this part of a way is left where it falls.
+const LEAST_COLOURED: i64 = 8;
 
 pub struct Plan<'a> {
     pub nests: &'a FxHashMap<LoopKey, Division>,
@@ -50,7 +53,7 @@ impl Chainer<'_> {
         let is_entry = self.number == self.source.entry.index();
         for (id, table) in (0..).zip(&self.source.tables).filter(|_| is_entry) {
             if self.distributed[table.object.index()] {
-                self.open_block(Operand::Table(TableId(id)), (table.words as i64).into());
+                self.open_block(Operand::Table(TableId(id)), (table.words as i64).into(), 0.into());
             }
         }
         self.serial(&function.body, plan);
@@ -93,21 +96,17 @@ impl Chainer<'_> {
     }
 
     fn simple(&mut self, stmt @ Stmt { kind, .. }: &Stmt) {
-        let (word, line) = (self.code.word(), i64::from(self.code.hardware.cache.line_bytes));
-        // The tiles allocate in turn, so on some of them equal blocks would start in one set of the cache.
-        let lead = |object: ObjectId| HEADER_WORDS * word + object.index() as i64 % COLOURS * COLOUR_LINES * line;
         match *kind {
             StmtKind::Allocate { target, object, words } if self.distributed[object.index()] => {
-                let all = self.code.add(words, lead(object) / word);
-                let block = self.code.allocate(object, all);
-                let start = self.code.add(block, lead(object));
-                self.open_block(start, words);
+                let start = self.allocate(object, words);
                 self.code.assign(target, start);
             }
             StmtKind::Free { object, pointer } if self.distributed[object.index()] => {
-                let block = self.code.sub(pointer, lead(object));
-                let pointer = self.code.max(block, 0);
-                self.code.push(StmtKind::Free { object, pointer });
+                let copy = OwnCopy { base: pointer, header: self.header };
+                self.code.when(nonzero(pointer), |code| {
+                    let pointer = copy.get(code, Field::Allocation);
+                    code.push(StmtKind::Free { object, pointer });
+                });
             }
             StmtKind::Service { service, result, .. } if service != Service::StopCount => {
                 let rank = self.code.rank();
@@ -119,7 +118,7 @@ impl Chainer<'_> {
                 let function = FunctionId(function.0 + self.source.functions.len() as u32);
                 self.code.push(StmtKind::Call { function, arguments: arguments.clone(), results: results.clone() });
             }
-            _ => self.code.push(kind.clone()),
+            _ => self.probe(stmt).unwrap_or_else(|| self.code.push(kind.clone())),
         }
         if let StmtKind::Allocate { .. } | StmtKind::Call { .. } = kind {
             stmt.each_written(&mut |var| {
@@ -130,11 +129,28 @@ impl Chainer<'_> {
         }
     }
 
-    fn open_block(&mut self, start: Operand, words: Operand) {
+    /// The tiles allocate in turn, so left to chance, the blocks of one nest would start in one set of some tile's cache.
+    fn allocate(&mut self, object: ObjectId, words: Operand) -> Operand {
+        let (cache, code) = (self.code.hardware.cache, &mut self.code);
+        let (word, line, way) = (code.word(), i64::from(cache.line_bytes), i64::from(cache.bytes / cache.ways));
+        let colour = object.index() as i64 * COLOUR_STEP % COLOURS * way / COLOURS / line * line;
+        let slack = code.select(less(words, way / LEAST_COLOURED / word), 0, way - word);
+        let (spare, own) = (code.quotient(slack, word), code.add(words, HEADER_WORDS));
+        let all = code.add(own, spare);
+        let block = code.allocate(object, all);
+        let earliest = code.add(block, HEADER_WORDS * word);
+        let distance = code.sub(colour, earliest);
+        let lead = code.and(distance, slack);
+        let start = code.add(earliest, lead);
+        self.open_block(start, words, block.into());
+        start
+    }
+
+    fn open_block(&mut self, start: Operand, words: Operand, allocation: Operand) {
         let word = self.code.word();
         let size = self.code.mul(words, word);
         self.code.link(Link::Enter(None), &[], None);
-        self.code.call(Routine::Open, &[start, size]);
+        self.code.call(Routine::Open, &[start, size, allocation]);
         self.code.link(Link::Leave, &[], None);
     }
 
@@ -161,7 +177,7 @@ impl Chainer<'_> {
         self.fetched = fetched.into_inner();
         if !uses.is_empty() {
             self.code.link(Link::Enter(None), &[], None);
-            uses.iter().for_each(|each| each.call(&mut self.code, Routine::Fetch, Share::ONCE));
+            uses.iter().for_each(|each| self.fetch_or_probe(stmt, each));
             self.code.link(Link::Meet, &[], None);
             self.code.link(Link::Leave, &[], None);
         }

@@ -1,6 +1,6 @@
 //! Which iterations of a loop a tile runs, as code that it runs to find out.
 
-use scode::{For, Induction, Operand, Stmt, StmtKind, Type};
+use scode::{Binary, Expr, For, Induction, Math, Operand, Placing, Stmt, StmtKind, Type, Unary};
 
 use super::Manner;
 use super::code::{Code, at_most, equal, nonzero};
@@ -9,11 +9,60 @@ use super::uses::Use;
 use crate::mcode::LoopKey;
 
 /// By the owners of `guide`, if there is one and `manner` asks for that, and else evenly.
-pub fn dealt(code: &mut Code, trips: Operand, manner: Manner, guide: Option<&Use>) -> Share {
-    match guide.filter(|_| manner == Manner::ByOwner) {
-        Some(guide) => by_owner(code, trips, guide),
-        None => even(code, trips, code.tiles().into()),
+pub fn dealt(code: &mut Code, divided: &For, manner: Manner, guide: Option<&Use>) -> Share {
+    let tiles = most_tiles(code, divided);
+    match guide.filter(|_| manner == Manner::ByOwner && tiles == code.tiles()) {
+        Some(guide) => by_owner(code, divided.trips, guide),
+        None => even(code, divided.trips, tiles.into()),
     }
+}
+
+/// How many tiles a directive lets share a loop.
+pub fn most_tiles(code: &Code, divided: &For) -> i64 {
+    match divided.notes.placing {
+        Some(Placing::Spread { tiles: Some(tiles), .. } | Placing::Grid { tiles: Some(tiles) }) => {
+            code.tiles().min(tiles as i64)
+        }
+        _ => code.tiles(),
+    }
+}
+
+/// The start and the end of this tile's part of `size`, where all parts but the last have one number of whole units.
+pub fn equal_parts(code: &mut Code, size: Operand, unit: i64, tiles: i64) -> [Operand; 2] {
+    let (rank, raised) = (code.rank(), code.add(size, tiles * unit - 1));
+    let units = code.quotient(raised, tiles * unit);
+    let part = code.mul(units, unit);
+    let start = code.mul(part, rank);
+    [start, code.add(start, part)].map(|edge| code.min(edge, size))
+}
+
+/// Shares of equal work, where an iteration's work rises or falls steadily from one of `counts` to the other.
+///
+/// With work from `a` to `b`, a part `t` of all of it is done after a part `t (a + b) / (a + sqrt(a² + t (b² - a²)))` of the loop.
+pub fn weighted(code: &mut Code, trips: Operand, counts: [Operand; 2]) -> Share {
+    let float = |code: &mut Code, integer| code.compute(Expr::Unary(Unary::ToFloat, integer));
+    let [a, b] = counts.map(|count| {
+        let count = code.max(count, 0);
+        let work = code.add(count, 1);
+        float(code, work)
+    });
+    let (low, high, sum, whole) = (code.mul(a, a), code.mul(b, b), code.add(a, b), float(code, trips));
+    let (rise, scale, rank, tiles) =
+        (code.binary(Binary::Sub, high, low), code.mul(sum, whole), code.rank(), code.tiles());
+    let [first, end] = [rank, code.add(rank, 1)].map(|rank| {
+        let done = float(code, rank);
+        let part = code.mul(done, Operand::Float(1.0 / tiles as f64));
+        let risen = code.mul(part, rise);
+        let square = code.add(low, risen);
+        let root = code.compute(Expr::Math(Math::Sqrt, square, None));
+        let (dividend, divisor) = (code.mul(part, scale), code.add(a, root));
+        let edge = code.binary(Binary::Div, dividend, divisor);
+        let edge = code.add(edge, Operand::Float(0.5));
+        let edge = code.compute(Expr::Unary(Unary::Truncate, edge));
+        let edge = code.min(edge, trips);
+        code.select(equal(rank, tiles), trips, edge)
+    });
+    Share { first, end, trips }
 }
 
 /// Shares of one length, give or take one, on the first `tiles` tiles.

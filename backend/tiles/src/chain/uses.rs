@@ -20,6 +20,8 @@ pub struct Use {
     pub object: ObjectId,
     pub copy: OwnCopy,
     pub stores: bool,
+    /// It stands for loads with the same reach too.
+    pub is_reloaded: bool,
     pub reach: Reach,
     pub statements: Vec<LoopKey>,
 }
@@ -106,6 +108,8 @@ impl Chainer<'_> {
         }
         let mut uses = joined(&mut self.code, uses);
         let stored = Vec::from_iter(uses.iter().filter(|each| each.stores).map(|each| (each.copy.base, each.reach)));
+        let loaded = Vec::from_iter(uses.iter().filter(|each| !each.stores).map(|each| (each.copy.base, each.reach)));
+        uses.iter_mut().for_each(|each| each.is_reloaded = loaded.contains(&(each.copy.base, each.reach)));
         // A claim brings what it covers.
         uses.retain(|each| each.stores || !stored.contains(&(each.copy.base, each.reach)));
         for (each, (_, trips)) in uses.iter_mut().zip(divided.into_iter().cycle()) {
@@ -117,7 +121,17 @@ impl Chainer<'_> {
     /// The loads of all of the block that `pointer` points into.
     pub(super) fn whole_block(&mut self, object: ObjectId, pointer: Operand) -> Use {
         let copy = OwnCopy { base: self.start_of(pointer), header: self.header };
-        Use { object, copy, stores: false, reach: Reach::whole(copy), statements: Vec::new() }
+        Use { object, copy, stores: false, is_reloaded: false, reach: Reach::whole(copy), statements: Vec::new() }
+    }
+}
+
+/// Brings a share the words that it loads. Whole columns are not worth bringing for a row if a claim will then drop them.
+pub fn fetch_loads(code: &mut Code, uses: &[Use], share: Share) {
+    for load in uses.iter().filter(|each| !each.stores) {
+        let (Reach { length, stride, .. }, word) = (load.reach, code.word());
+        let is_row = length == word.into() && stride.as_int().is_none_or(|stride| stride >= LEAST_COLUMN * word);
+        let is_stored = uses.iter().any(|other| other.stores && other.copy.base == load.copy.base);
+        load.call(code, if is_row && is_stored { Routine::FetchRow } else { Routine::Fetch }, share);
     }
 }
 

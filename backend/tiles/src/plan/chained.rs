@@ -23,6 +23,8 @@ const USE_OVERHEAD: f64 = 60.0;
 const REDUCTION_OVERHEAD: f64 = 60.0;
 const TURN_OVERHEAD: f64 = 15.0;
 const WORD_OVERHEAD: f64 = 3.0;
+/// The same for words to pass the length of the chain and back, for each tile in it.
+const DELIVERY_OVERHEAD: f64 = 30.0;
 /// The part of the best estimate that another choice must promise to save.
 const LEAST_PROMISE: f64 = 0.03;
 
@@ -170,6 +172,14 @@ fn guessed_cycles(Nest { stmt: nest, outer, .. }: &Nest, way: &Way, profile: &Pr
     let trips = (divided.iterations / divided.entries).max(1.0);
     let (share, iteration) = (own.cycles * (trips / tiles).ceil() / trips, own.cycles / trips);
     let is_parallel = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::For(For { parallel: Some(_), .. }));
+    let is_repeated = own.entries > 1.0 && way.form == Form::Independent && way.uses > 0;
+    let share = match way.division.manner {
+        Manner::Delivered => share + stores(nest, profile) / 2.0 + own.entries * tiles * DELIVERY_OVERHEAD,
+        // Its words may move at each entry. Other shares of a triangle take twice as long as this guess has it.
+        Manner::Weighted => share * if is_repeated { 1.5 } else { 0.9 },
+        Manner::Flat => 1.05 * own.cycles / tiles + own.entries * REGION_OVERHEAD,
+        _ => share,
+    };
     let taken = match way.form {
         // What a loop inside a parallel one stores most often belongs to one tile.
         Form::Independent if way.is_crosswise || outer.iter().any(is_parallel) => 2.0 * share,
@@ -183,6 +193,16 @@ fn guessed_cycles(Nest { stmt: nest, outer, .. }: &Nest, way: &Way, profile: &Pr
         }
     };
     Some(taken + own.entries * overhead(nest, way))
+}
+
+/// How many stores a loop makes in all.
+fn stores(nest: &Stmt, profile: &Profile) -> f64 {
+    let mut count = 0.0;
+    scode::walk(std::slice::from_ref(nest), &mut |stmt| {
+        let own = stmt.blocks().flatten().filter(|inner| matches!(inner.kind, StmtKind::Store(..))).count();
+        count += profile.get(&LoopKey::of(stmt)).map_or(0.0, |it| it.iterations * own as f64);
+    });
+    count
 }
 
 /// Any ways at all, for testing that each gives the same results.

@@ -76,7 +76,7 @@ fn in_chain(job: &Job, mut plan: Plan) -> Plan {
     for each in placed(job) {
         each.release(&mut plan.chained, |division| division.divided);
         let (divided, is_pipeline) = (LoopKey::of(each.stmt), each.placing == Placing::Pipeline);
-        let suits = |it: &Division| it.divided == divided && (it.manner == Manner::Striped) == is_pipeline;
+        let suits = |it: &Division| it.divided == divided && each.suits(it.manner);
         let way = nests.iter().find_map(|nest| Some((nest, nest.ways.iter().map(|way| way.division).find(suits)?)));
         let is_wanted = (is_pipeline || each.dealing(job).is_some()) && !plan.chained.values().any(suits);
         if let Some((nest, division)) = way.filter(|_| is_wanted) {
@@ -114,6 +114,15 @@ impl Placed<'_> {
         Some((distribution, tiles.unwrap_or(usize::MAX).min(job.hardware.grid.tile_count())))
     }
 
+    /// Whether a chain that divides it in that manner comes as near as a chain can.
+    fn suits(&self, manner: Manner) -> bool {
+        match self.placing {
+            Placing::Pipeline => manner == Manner::Striped,
+            Placing::Grid { .. } => manner == Manner::Flat,
+            _ => matches!(manner, Manner::ByOwner | Manner::Even | Manner::Delivered),
+        }
+    }
+
     /// If it is to be serial, takes out the nests that divide it or a loop inside it.
     fn release<T>(&self, nests: &mut FxHashMap<LoopKey, T>, divided: impl Fn(&T) -> LoopKey) {
         nests.retain(|_, way| self.placing != Placing::Serial || !holds(self.stmt, divided(way)));
@@ -129,9 +138,8 @@ impl Placed<'_> {
                 let dealt = |it: &Spread| {
                     (if it.migration == Migration::Network { it.distribution } else { Distribution::Block }, it.tiles)
                 };
-                let in_chain =
-                    chained.filter(|_| !is_pipeline).map(|_| (Distribution::Block, job.hardware.grid.tile_count()));
-                spread.map(dealt).or(in_chain) == Some(wanted)
+                let is_chained = chained.is_some_and(|it| self.suits(it.manner)) && wanted.0 != Distribution::Cyclic(1);
+                spread.map(dealt) == Some(wanted) || is_chained
             }
             (Placing::Pipeline, _) => is_pipeline,
             (Placing::Serial, _) => divided(plan).all(|(_, divided)| !holds(self.stmt, divided)),

@@ -52,6 +52,18 @@ impl Footprint {
         trace.accesses.iter().filter(|access| objects.contains(&access.object)).map(step).collect()
     }
 
+    /// The count of an inner loop that rises or falls with the nest's own loop, in the first iteration and in the last.
+    pub fn inner_counts(builder: &mut Builder, nest: &Stmt) -> Option<[Operand; 2]> {
+        let (mut prelude, trace) = Prelude::of(builder, nest);
+        let (&(counter, last), counts) =
+            (prelude.last_iterations.first()?, trace.scopes.iter().flat_map(|it| &it.count));
+        let moves = |trips: &&Polynomial| prelude.is_regular(trips) && trips.factor(counter).0 != 0.into();
+        let trips = counts.map(|count| &count.positive_trips).find(moves)?;
+        let (first, slope) = (prelude.first(trips), prelude.operand(&trips.factor(counter).0));
+        let rise = prelude.binary(Binary::Mul, slope, last);
+        Some([first, prelude.binary(Binary::Add, first, rise)])
+    }
+
     /// `None` if a store's address follows no rule. Objects marked `constant` are left out.
     pub fn new(builder: &mut Builder, nest: &Stmt, divided: LoopKey, constant: &[bool]) -> Option<Footprint> {
         let (mut scattered, mut accesses) = (Vec::new(), Vec::new());
@@ -259,9 +271,8 @@ impl<'a> Prelude<'a> {
             Prelude { builder, written: written_in(nest), computed: FxHashMap::default(), last_iterations: Vec::new() };
         let trace = tracer.trace(nest, &mut prelude);
         for count in trace.scopes.iter().filter_map(|scope| scope.count.as_ref()) {
-            if prelude.is_regular(&count.trips) {
-                let (first, more) =
-                    (prelude.first(&count.trips.shifted(-1)), prelude.travel(&count.trips, Binary::Max));
+            if let Some(trips) = [&count.trips, &count.positive_trips].into_iter().find(|it| prelude.is_regular(it)) {
+                let (first, more) = (prelude.first(&trips.shifted(-1)), prelude.travel(trips, Binary::Max));
                 let most = prelude.binary(Binary::Add, first, more);
                 let last = prelude.binary(Binary::Max, most, ZERO);
                 prelude.last_iterations.push((count.counter, last));
