@@ -7,7 +7,7 @@ use super::code::{Code, at_most, equal};
 use super::holdings::{Reach, Routine, Share};
 use super::independent::inner_loops;
 use super::uses::{Use, are_apart};
-use super::{Chainer, Form, shares};
+use super::{Chainer, Form, interchange, shares};
 use crate::mcode::{Link, LoopKey};
 use crate::select::may_fault;
 
@@ -24,8 +24,15 @@ struct Stream {
 type Position = [Operand; 2];
 
 impl Chainer<'_> {
-    pub(super) fn flat(&mut self, nest: &Stmt, outer: &For) -> Option<(Form, Vec<Use>)> {
+    /// The loop `first`, which is one of the two, is to be the outer.
+    pub(super) fn flat(&mut self, nest: &Stmt, outer: &For, first: LoopKey) -> Option<(Form, Vec<Use>)> {
         let &divided = inner_loops(nest).first()?;
+        if first != LoopKey::of(nest) {
+            let turned @ Stmt { kind: StmtKind::For(outer), .. } = &interchange::turned(nest, outer, divided)? else {
+                return None;
+            };
+            return self.flat(turned, outer, LoopKey::of(turned));
+        }
         let position = outer.body.iter().position(|stmt| std::ptr::eq(stmt, divided))?;
         let (before, [Stmt { kind: StmtKind::For(inner), .. }, after @ ..]) = outer.body.split_at(position) else {
             return None;

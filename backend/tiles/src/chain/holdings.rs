@@ -171,7 +171,7 @@ impl OwnCopy {
         let [previous_end, end, highest] = edges.map(|edge| code.add(edge, excess));
         let word = code.word();
         let every = is_row.then(|| code.max(reach.stride, word));
-        self.bring(code, &Wanted { start, end, next_start, previous_end, lowest, highest, every });
+        self.bring(code, &Wanted { start, end, next_start, previous_end, lowest, highest, every }, !is_row);
     }
 
     fn claim(self, code: &mut Code, reach: Reach, share: Share) {
@@ -198,6 +198,7 @@ impl OwnCopy {
         self.bring(
             code,
             &Wanted { start, end, next_start: end, previous_end: start, lowest: 0.into(), highest: size, every: None },
+            false,
         );
         let (held, word) = (OwnCopy::held_alone(code, [start, end], size), code.word());
         HELD.into_iter().zip(held).for_each(|(field, value)| self.set(code, field, value));
@@ -229,9 +230,9 @@ impl OwnCopy {
         self.pass(code, &wanted, held, false);
     }
 
-    fn bring(self, code: &mut Code, wanted: &Wanted) {
+    fn bring(self, code: &mut Code, wanted: &Wanted, widens: bool) {
         let held = HELD.map(|field| self.get(code, field));
-        self.pass(code, wanted, held, wanted.every.is_none());
+        self.pass(code, wanted, held, widens);
     }
 
     /// Moves what is `wanted` and not `held`. If it `widens`, the header then counts those words as valid.
@@ -256,7 +257,12 @@ impl OwnCopy {
         let receive = |code: &mut Code, to| self.convey(code, wanted, Link::Receive(Neighbour::Previous), start, to);
         let relaying = |code: &mut Code| {
             receive(code, next_start);
-            self.convey(code, wanted, Link::Relay(Neighbour::Next), next_start, relay_end);
+            let is_kept = if widens { at_most(valid, wanted.highest) } else { less(0, 0) };
+            let kept_end = code.select(is_kept, relay_end, wanted.end);
+            let kept_end = code.max(kept_end, next_start);
+            let kept_end = code.min(kept_end, relay_end);
+            self.convey(code, wanted, Link::Relay(Neighbour::Next), next_start, kept_end);
+            self.convey(code, wanted, Link::Pass(Neighbour::Next), kept_end, relay_end);
             send(code, relay_end);
         };
         OwnCopy::in_order(code, less(next_start, relay_end), relaying, &|code| send(code, next_start), &|code| {
@@ -283,7 +289,12 @@ impl OwnCopy {
         let receive = |code: &mut Code, from| self.convey(code, wanted, Link::Receive(Neighbour::Next), from, end);
         let relaying = |code: &mut Code| {
             send(code, relay_start);
-            self.convey(code, wanted, Link::Relay(Neighbour::Previous), relay_start, previous_end);
+            let is_kept = if widens { at_most(wanted.lowest, valid) } else { less(0, 0) };
+            let kept_start = code.select(is_kept, relay_start, wanted.start);
+            let kept_start = code.max(kept_start, relay_start);
+            let kept_start = code.min(kept_start, previous_end);
+            self.convey(code, wanted, Link::Pass(Neighbour::Previous), relay_start, kept_start);
+            self.convey(code, wanted, Link::Relay(Neighbour::Previous), kept_start, previous_end);
             receive(code, previous_end);
         };
         OwnCopy::in_order(code, less(relay_start, previous_end), relaying, &|code| send(code, previous_end), &|code| {
@@ -337,13 +348,13 @@ impl OwnCopy {
                 let word = code.variable(Type::Int);
                 match link {
                     Link::Receive(from) => code.link(Link::Take(from), &[], Some(word)),
-                    Link::Relay(to) => code.link(Link::Take(to.opposite()), &[], Some(word)),
+                    Link::Relay(to) | Link::Pass(to) => code.link(Link::Take(to.opposite()), &[], Some(word)),
                     _ => code.push(StmtKind::Assign(word, scode::Expr::Load(at))),
                 }
-                if let Link::Send(to) | Link::Relay(to) = link {
+                if let Link::Send(to) | Link::Relay(to) | Link::Pass(to) = link {
                     code.link(Link::Give(to), &[word.into()], None);
                 }
-                if !matches!(link, Link::Send(_)) {
+                if matches!(link, Link::Receive(_) | Link::Relay(_)) {
                     code.push(StmtKind::Store(at, word.into()));
                 }
             });

@@ -163,7 +163,9 @@ fn candidates(nest: &Stmt) -> Vec<Division> {
         let is_uneven = |kind: &StmtKind| matches!(kind, StmtKind::For(For { trips: Operand::Var(_), .. }));
         all.extend((!crate::distribute::stored_in(&counted.body).is_empty()).then(|| own(Manner::Delivered)));
         all.extend(scode::any(&counted.body, &is_uneven).then(|| own(Manner::Weighted)));
-        all.push(own(Manner::Flat));
+        all.extend(
+            [nest].into_iter().chain(independent::inner_loops(nest).first().copied()).map(division(Manner::Flat)),
+        );
     }
     all
 }
@@ -258,7 +260,7 @@ impl<'a> Chainer<'a> {
         let (form, uses) = match division.manner {
             Manner::Striped if division.divided == LoopKey::of(nest) => self.interchanged_pipeline(nest, counted)?,
             Manner::Striped => self.pipeline(nest, counted, division.divided)?,
-            Manner::Flat => self.flat(nest, counted)?,
+            Manner::Flat => self.flat(nest, counted, division.divided)?,
             _ if counted.parallel.is_some() || counted.notes.tasks.is_some() => {
                 self.independent(nest, counted, division)?
             }

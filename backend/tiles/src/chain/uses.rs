@@ -22,6 +22,8 @@ pub struct Use {
     pub stores: bool,
     /// It stands for loads with the same reach too.
     pub is_reloaded: bool,
+    /// It loads one word of each column, from a block that is also stored to.
+    pub is_row: bool,
     pub reach: Reach,
     pub statements: Vec<LoopKey>,
 }
@@ -39,7 +41,10 @@ impl Use {
 
     pub fn is_crosswise(&self, word: i64) -> bool {
         let is_long = self.reach.length.as_int().is_none_or(|length| length >= LEAST_COLUMN * LEAST_COLUMN * word);
-        self.reach.stride == word.into() && is_long
+        let is_short = |stride| {
+            stride == word || self.reach.length.as_int().is_none() && (1..=2 * LEAST_COLUMN * word).contains(&stride)
+        };
+        self.reach.stride.as_int().is_some_and(is_short) && is_long
     }
 
     pub fn call(&self, code: &mut Code, routine: Routine, share: Share) {
@@ -121,17 +126,22 @@ impl Chainer<'_> {
     /// The loads of all of the block that `pointer` points into.
     pub(super) fn whole_block(&mut self, object: ObjectId, pointer: Operand) -> Use {
         let copy = OwnCopy { base: self.start_of(pointer), header: self.header };
-        Use { object, copy, stores: false, is_reloaded: false, reach: Reach::whole(copy), statements: Vec::new() }
+        Use {
+            object,
+            copy,
+            stores: false,
+            is_reloaded: false,
+            is_row: false,
+            reach: Reach::whole(copy),
+            statements: Vec::new(),
+        }
     }
 }
 
 /// Brings a share the words that it loads. Whole columns are not worth bringing for a row if a claim will then drop them.
 pub fn fetch_loads(code: &mut Code, uses: &[Use], share: Share) {
     for load in uses.iter().filter(|each| !each.stores) {
-        let (Reach { length, stride, .. }, word) = (load.reach, code.word());
-        let is_row = length == word.into() && stride.as_int().is_none_or(|stride| stride >= LEAST_COLUMN * word);
-        let is_stored = uses.iter().any(|other| other.stores && other.copy.base == load.copy.base);
-        load.call(code, if is_row && is_stored { Routine::FetchRow } else { Routine::Fetch }, share);
+        load.call(code, if load.is_row { Routine::FetchRow } else { Routine::Fetch }, share);
     }
 }
 
@@ -145,15 +155,20 @@ pub fn statements_of<'a>(statements: impl IntoIterator<Item = &'a Stmt>) -> FxHa
 }
 
 fn joined(code: &mut Code, uses: Vec<Use>) -> Vec<Use> {
-    let mut all = Vec::<Use>::new();
-    for own in uses {
-        let Some(known) = all.iter_mut().find(|known| known.can_join(&own, code.word())) else {
+    let (mut all, word) = (Vec::<Use>::new(), code.word());
+    let stored = Vec::from_iter(uses.iter().filter(|each| each.stores).map(|each| each.copy.base));
+    for mut own in uses {
+        let is_across = own.reach.stride.as_int().is_none_or(|stride| stride >= LEAST_COLUMN * word);
+        own.is_row = is_across && !own.stores && own.reach.length == word.into() && stored.contains(&own.copy.base);
+        let Some(known) = all.iter_mut().find(|known| known.can_join(&own, word) && !(known.is_row && own.is_row))
+        else {
             all.push(own);
             continue;
         };
         let [one, other] = [known.reach, own.reach].map(|reach| code.add(reach.start, reach.length));
         let (start, end) = (code.min(known.reach.start, own.reach.start), code.max(one, other));
         known.reach = Reach { start, length: code.sub(end, start), ..own.reach };
+        known.is_row = false;
         known.statements.extend(own.statements);
     }
     all

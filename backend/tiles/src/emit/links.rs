@@ -24,6 +24,7 @@ impl Writer<'_> {
             Link::Send(side) => self.words(route(own, &[port(side)]), first, second),
             Link::Receive(side) => self.words(route(port(side), &[own]), first, second),
             Link::Relay(side) => self.words(route(port(side.opposite()), &[port(side), own]), first, second),
+            Link::Pass(side) => self.words(route(port(side.opposite()), &[port(side)]), first, second),
             Link::Gather(level) => {
                 let route =
                     gathering(level, grid).find_map(|(child, parent)| self.own_route(child, TileSet::of(parent)));

@@ -61,12 +61,15 @@ impl Writer<'_> {
         self.own_route(from, to).iter().for_each(|route| self.move_words(route, address, count));
     }
 
-    /// `route` starts or ends at this tile's processor.
+    /// A single word must start or end at this tile's processor.
     pub(super) fn move_words(&mut self, route: &Route, address: &str, count: Option<&str>) {
         self.start_route(route, count.is_some());
         let sends = route.from == Port::Processor;
         let Some(count) = count else { return self.text.line(move_word(sends, address, 0)) };
         self.text.line(format!("addiu $csto, {count}, -1"));
+        if role(route).is_none() {
+            return;
+        }
         self.text.line(format!("move $1, {address}"));
         self.text.line(format!("move ${FLUSH_REGISTER}, {count}"));
         self.text.line(format!("jal {}", routine(sends)));

@@ -25,6 +25,8 @@ pub enum Link {
     Receive(Neighbour),
     /// Receives words that also go on to this neighbour.
     Relay(Neighbour),
+    /// The same, but only the switch sees them.
+    Pass(Neighbour),
     /// One level of a tree towards tile 0. A parent gets its child's first operand, and any other tile its own second.
     Gather(u8),
     /// Gives tile 0's operand on every tile.

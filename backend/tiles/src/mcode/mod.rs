@@ -309,7 +309,12 @@ impl Op {
 
     /// Whether it may call the routines that send and receive.
     pub fn moves_words(self) -> bool {
-        matches!(self, Op::Exchange(_) | Op::Broadcast(_) | Op::Link(Link::Send(_) | Link::Receive(_) | Link::Relay(_)))
+        matches!(
+            self,
+            Op::Exchange(_)
+                | Op::Broadcast(_)
+                | Op::Link(Link::Send(_) | Link::Receive(_) | Link::Relay(_) | Link::Pass(_))
+        )
     }
 }
 

@@ -37,7 +37,7 @@ struct Chooser<'a> {
     tiles: f64,
     /// The cycles of the ways that have been estimated.
     known: FxHashMap<(LoopKey, Division), f64>,
-    /// The nest whose even shares are to be tried next. They move data, which would hide the gain in another.
+    /// The one nest whose even shares may be tried next.
     uneven: Option<LoopKey>,
 }
 
@@ -48,12 +48,16 @@ pub fn best(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
     let (mut best, mut last, mut misses) = (None::<Candidate>, Divisions::default(), 0);
     let mut unrolled_size = serial.plan.unrolled_size;
     for _ in 0..MOST_CHAINS_TRIED {
-        let (chained, cycles) = (chooser.chosen(), best.as_ref().unwrap_or(serial).estimate.report.cycles);
+        let cycles = best.as_ref().unwrap_or(serial).estimate.report.cycles;
         let so_far = chooser.saving_of(best.as_ref().map_or(&Divisions::default(), |best| &best.plan.chained));
-        if chained.is_empty() || chained == last || chooser.saving_of(&chained) - so_far < LEAST_PROMISE * cycles as f64
-        {
-            break;
-        }
+        // Even shares come last, since the data that they move would hide the gain in any other change.
+        let promising = [None, chooser.uneven].into_iter().find_map(|uneven| {
+            chooser.uneven = uneven;
+            let chained = chooser.chosen();
+            let gain = chooser.saving_of(&chained) - so_far;
+            (!chained.is_empty() && chained != last && gain >= LEAST_PROMISE * cycles as f64).then_some(chained)
+        });
+        let Some(chained) = promising else { break };
         last.clone_from(&chained);
         let build = |unrolled_size| job.build(&Plan { chained: chained.clone(), unrolled_size, ..Plan::serial() });
         let mut candidate = build(unrolled_size)?;
@@ -63,7 +67,8 @@ pub fn best(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
         chooser.learn(&candidate);
         let (memory, own) = (candidate.estimate.memory_bytes * tiles as u64, candidate.estimate.report.cycles);
         let is_close = (own.abs_diff(cycles) as f64) < LEAST_PROMISE * cycles as f64;
-        if memory <= job.hardware.memory_bytes() / 2 && own < cycles {
+        if memory <= job.hardware.memory_bytes() / 2 && own < cycles && (fits(&candidate.mcode) || !fits(&serial.mcode))
+        {
             best = Some(candidate);
         }
         // The first choice may be no better than one tile, where a nest turns out not to be divisible.
@@ -158,7 +163,11 @@ impl Chooser<'_> {
     fn cycles(&self, nest: &Nest, way: &Way) -> Option<f64> {
         let known = self.known.get(&(LoopKey::of(nest.stmt), way.division)).copied();
         let waits = way.division.manner == Manner::Even && way.uses > 0 && self.uneven != Some(LoopKey::of(nest.stmt));
-        known.or_else(|| guessed_cycles(nest, way, &self.serial.profile, self.tiles).filter(|_| !waits))
+        // These take more code, so they must promise more.
+        let is_long = matches!(way.division.manner, Manner::Flat | Manner::Delivered | Manner::Weighted);
+        let toll =
+            if is_long { LEAST_PROMISE / 3.0 * self.serial.estimate.report.cycles as f64 / self.tiles } else { 0.0 };
+        known.or_else(|| Some(guessed_cycles(nest, way, &self.serial.profile, self.tiles).filter(|_| !waits)? + toll))
     }
 }
 
@@ -171,13 +180,13 @@ fn guessed_cycles(Nest { stmt: nest, outer, .. }: &Nest, way: &Way, profile: &Pr
     let (own, divided) = (profile.get(&LoopKey::of(nest))?, profile.get(&way.division.divided)?);
     let trips = (divided.iterations / divided.entries).max(1.0);
     let (share, iteration) = (own.cycles * (trips / tiles).ceil() / trips, own.cycles / trips);
-    let is_parallel = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::For(For { parallel: Some(_), .. }));
+    let is_parallel = |stmt: &&Stmt| matches!(&stmt.kind, StmtKind::For(it) if it.parallel.is_some() || it.notes.tasks.as_ref().is_some_and(|it| it.folded.is_empty()));
     let is_repeated = own.entries > 1.0 && way.form == Form::Independent && way.uses > 0;
     let share = match way.division.manner {
         Manner::Delivered => share + stores(nest, profile) / 2.0 + own.entries * tiles * DELIVERY_OVERHEAD,
         // Its words may move at each entry. Other shares of a triangle take twice as long as this guess has it.
         Manner::Weighted => share * if is_repeated { 1.5 } else { 0.9 },
-        Manner::Flat => 1.05 * own.cycles / tiles + own.entries * REGION_OVERHEAD,
+        Manner::Flat => 1.1 * own.cycles / tiles + own.entries * REGION_OVERHEAD,
         _ => share,
     };
     let taken = match way.form {

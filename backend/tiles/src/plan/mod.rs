@@ -128,8 +128,7 @@ pub fn choose(job: &Job) -> Result<Candidate, Error> {
     let spread = refine::best_spreading(job, &serial)?.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN));
     let is_open = job.options.migration.is_none() && job.options.placement == Placement::Heuristic;
     let chained = if is_open { chained::best(job, &serial)? } else { None };
-    let chained =
-        chained.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN) && (fits(&it.mcode) || !fits(&serial.mcode)));
+    let chained = chained.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN));
     let best = widened(job, job.completed(spread.unwrap_or(serial))?)?;
     if directed::has_demands(job) {
         return directed::best(job, &best.plan, chained.as_ref().map(|chained| &chained.plan));

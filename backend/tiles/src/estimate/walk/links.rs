@@ -46,6 +46,11 @@ impl Walker<'_> {
                 cost.busy = COUNTED_CALL + 1.1 * words as f64;
                 cost.mispredict = f64::from(2 * self.hardware.latencies.mispredict);
             }
+            // The processor is free meanwhile, but most often waits for the switch straight after.
+            Link::Pass(_) => {
+                words = second.unwrap_or(ASSUMED_TURNS).max(1);
+                cost.receive = words as f64;
+            }
             Link::Gather(level) => {
                 self.meet();
                 cost.receive = ROUTE_LATENCY + f64::from(level);
@@ -57,7 +62,7 @@ impl Walker<'_> {
             _ => {}
         }
         self.charge(frame, at, tile, cost * self.weight);
-        if let Link::Give(side) | Link::Send(side) | Link::Relay(side) = link
+        if let Link::Give(side) | Link::Send(side) | Link::Relay(side) | Link::Pass(side) = link
             && let Some(to) = side.of(tile, grid)
         {
             *self.accounts[frame.function].sent.entry((tile, TileSet::of(to))).or_default() +=
