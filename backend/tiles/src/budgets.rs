@@ -23,7 +23,7 @@ pub const DEEPEST_CALL_ESTIMATED: usize = 100;
 /// The deepest recursion that it follows on a guess, since each level may double the work.
 pub const DEEPEST_GUESS: usize = 6;
 /// Each is a build for one tile, and an estimate.
-pub const MOST_CHAINS_TRIED: usize = 5;
+pub const MOST_CHAINS_TRIED: usize = 6;
 /// The statements before a divided nest in which a chain looks for the parts of an address.
 pub const LONGEST_PRELUDE: usize = 200;
 /// The statements that are evaluated to tell which way a search compares.

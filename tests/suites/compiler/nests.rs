@@ -289,9 +289,9 @@ fn a_product_whose_order_is_directed_is_not_blocked() {
 }
 
 /// The warnings for a directed nest on four tiles, and how many of them do a good part of the work.
-fn placed(steps: &str, statement: &str) -> (Vec<String>, usize) {
+fn placed(size: &str, steps: &str, statement: &str) -> (Vec<String>, usize) {
     let body = format!(
-        "n = 40;\nA = ones(n);\n%#matile {steps}\nfor j = 2:n\nfor i = 2:n\n{statement}\nend\nend\nfprintf('%.17g ', A(n, n), A(7, 9));"
+        "n = {size};\nA = ones(n);\n%#matile {steps}\nfor j = 2:n\nfor i = 2:n\n{statement}\nend\nend\nfprintf('%.17g ', A(n, n), A(7, 9));"
     );
     let program = optimised(&body, for_a_tile());
     assert_eq!(scode::parse(&program.to_string()).unwrap().to_string(), program.to_string());
@@ -319,7 +319,11 @@ fn tiles_run_a_loop_where_its_directive_says() {
         ("serial j", INDEPENDENT, 1),
         ("pipeline j", WAVEFRONT, 4),
     ] {
-        assert_eq!(placed(steps, statement), (Vec::new(), tiles), "{steps}");
+        assert_eq!(placed("40", steps, statement), (Vec::new(), tiles), "{steps}");
+        if !steps.contains("cyclic") {
+            let (warnings, _) = placed("38 + numel(sprintf('%d', 10))", steps, statement);
+            assert_eq!(warnings, [""; 0], "{steps}");
+        }
     }
 }
 
@@ -330,7 +334,7 @@ fn tiles_say_why_they_cannot_run_a_loop_where_its_directive_says() {
         ("pipeline i", WAVEFRONT, "`pipeline i` is not obeyed: it must be one of two nested loops"),
         ("serial j; spread i", INDEPENDENT, "`serial j` is not obeyed: another step divides a loop inside it"),
     ] {
-        let (warnings, _) = placed(steps, statement);
+        let (warnings, _) = placed("40", steps, statement);
         assert!(warnings.len() == 1 && warnings[0].starts_with(cause), "{steps}: {warnings:?}");
     }
 }
@@ -399,5 +403,18 @@ fn splitting_an_array_into_scalars_keeps_its_copies_and_other_subscripts_right()
             &format!("{start}\nfor t = 1:5\n{rates}{step}\nend\nfprintf('%.17g ', y(1), y(3), f(2));"),
             for_a_tile(),
         );
+    }
+}
+
+#[test]
+fn searches_triangles_narrow_matrices_and_walks_back_gain_from_tiles() {
+    for body in [
+        "x = mod((1:20000) * 37, 1009);\n[best, at] = max(x);\nfprintf('%d %d', best, at);",
+        "s = 0;\nfor i = 1:200\nfor j = i + 1:200\ns = s + sqrt(i + j);\nend\nend\nfprintf('%g', s);",
+        "A = zeros(900, 5);\nfor j = 1:5\nfor i = 1:900\nA(i, j) = sin(i * j);\nend\nend\nfprintf('%g', sum(A(:)));",
+        "T = mod((1:200)' * (1:200) + 7, 9);\nk = 40000; steps = 0;\nwhile k > 999\nk = k - 990 - T(k);\nsteps = steps + 1;\nend\nfprintf('%d', steps);",
+    ] {
+        let [one, sixteen] = [1, 16].map(|tiles| cycles(body, tiles));
+        assert!(one > 10 * sixteen, "{one} cycles on one tile, and {sixteen} on 16:\n{body}");
     }
 }

@@ -27,6 +27,8 @@ const WORD_OVERHEAD: f64 = 3.0;
 const DELIVERY_OVERHEAD: f64 = 30.0;
 /// The part of the best estimate that another choice must promise to save.
 const LEAST_PROMISE: f64 = 0.03;
+/// The same once two choices have changed little.
+const LATE_PROMISE: f64 = 0.3;
 
 type Divisions = FxHashMap<LoopKey, Division>;
 
@@ -50,12 +52,13 @@ pub fn best(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
     for _ in 0..MOST_CHAINS_TRIED {
         let cycles = best.as_ref().unwrap_or(serial).estimate.report.cycles;
         let so_far = chooser.saving_of(best.as_ref().map_or(&Divisions::default(), |best| &best.plan.chained));
+        let least = if misses < 2 { LEAST_PROMISE } else { LATE_PROMISE };
         // Even shares come last, since the data that they move would hide the gain in any other change.
         let promising = [None, chooser.uneven].into_iter().find_map(|uneven| {
             chooser.uneven = uneven;
             let chained = chooser.chosen();
             let gain = chooser.saving_of(&chained) - so_far;
-            (!chained.is_empty() && chained != last && gain >= LEAST_PROMISE * cycles as f64).then_some(chained)
+            (!chained.is_empty() && chained != last && gain >= least * cycles as f64).then_some(chained)
         });
         let Some(chained) = promising else { break };
         last.clone_from(&chained);
@@ -73,9 +76,6 @@ pub fn best(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
         }
         // The first choice may be no better than one tile, where a nest turns out not to be divisible.
         misses += usize::from(is_close && cycles < serial.estimate.report.cycles / 2);
-        if misses == 2 {
-            break;
-        }
     }
     Ok(best)
 }
@@ -88,7 +88,10 @@ impl Chooser<'_> {
             for division in
                 [own].into_iter().chain((is_undivided && own.manner == Manner::ByOwner).then(|| evened(own)))
             {
-                self.known.entry((nest, division)).and_modify(|known| *known = known.min(cycles)).or_insert(cycles);
+                self.known
+                    .entry((nest, division))
+                    .and_modify(|known| *known = known.midpoint(cycles))
+                    .or_insert(cycles);
             }
         }
         let excess = |nest: &Nest| {
