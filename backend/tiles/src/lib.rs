@@ -111,6 +111,8 @@ struct Candidate {
     profile: estimate::Profile,
     /// What a chain runs in place of the source.
     chained: Option<scode::Program>,
+    /// For a chain: the loops on one tile, if they have been estimated.
+    whole_loops: Option<Vec<LoopEstimate>>,
 }
 
 impl<'a> Job<'a> {
@@ -137,7 +139,7 @@ impl<'a> Job<'a> {
 
     fn finish(
         &self,
-        Candidate { plan, mcode, layout, mut estimate, chained, .. }: Candidate,
+        Candidate { plan, mcode, layout, mut estimate, chained, whole_loops, .. }: Candidate,
     ) -> Result<Compiled, Error> {
         let Job { source, hardware, poll, .. } = *self;
         if layout.tables_end > hardware.memory_bytes() {
@@ -151,6 +153,10 @@ impl<'a> Job<'a> {
             let excess = size - INSTRUCTION_MEMORY;
             format!("a {unit}'s code is {excess} instructions over the {INSTRUCTION_MEMORY} that its memory holds")
         };
+        if chained.is_some() {
+            let alone = || self.build(&plan::Plan { unrolled_size: plan.unrolled_size, ..plan::Plan::serial() });
+            estimate.count_iterations_of(&whole_loops.map_or_else(|| alone().map(|it| it.estimate.loops), Ok)?);
+        }
         if hardware.grid.tile_count() > 1 {
             let (obstacles, divided) = (plan::obstacles(self, &plan), plan::divided_origins(source, &plan));
             for each in &mut estimate.loops {
@@ -283,7 +289,7 @@ impl<'a> Job<'a> {
         let layout = emit::Layout::new(&mcode, source, hardware);
         let (estimate, profile) = estimate::estimate(&mcode, source, hardware, &layout);
         poll()?;
-        Ok(Candidate { plan, mcode, unallocated, layout, estimate, profile, chained: None })
+        Ok(Candidate { plan, mcode, unallocated, layout, estimate, profile, chained: None, whole_loops: None })
     }
 }
 

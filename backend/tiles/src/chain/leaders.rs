@@ -2,8 +2,10 @@
 //!
 //! Each tile searches its share from the values before the loop. The first tile that has the best of all gives them its own.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
-use scode::{Binary, Condition, Expr, Operand, Reduction, Stmt, StmtKind, Type, Var, walk, written_in};
+use scode::{Binary, Condition, Expr, Function, Operand, Reduction, Stmt, StmtKind, Type, Var, walk, written_in};
 
 use super::code::{Code, equal};
 use super::scalars::{inputs, reads};
@@ -15,7 +17,7 @@ pub struct Leader {
 }
 
 /// The searches in the body of a loop. Nothing else in it depends on what they have found so far.
-pub fn find(body: &[Stmt]) -> Vec<Leader> {
+pub fn find(body: &[Stmt], function: &Function) -> Vec<Leader> {
     let (mut blocks, mut writes) = (vec![body], FxHashMap::<Var, usize>::default());
     walk(body, &mut |stmt| {
         blocks.extend(stmt.blocks().map(Vec::as_slice));
@@ -28,12 +30,13 @@ pub fn find(body: &[Stmt]) -> Vec<Leader> {
         carried.contains(&leader.best.var)
             && own_writes.iter().all(|(var, count)| writes[var] == *count && own_reads.get(var) == all_reads.get(var))
     };
-    let searches = blocks.into_iter().flat_map(|block| (0..block.len()).filter_map(move |at| search_at(block, at)));
+    let searches =
+        blocks.into_iter().flat_map(|block| (0..block.len()).filter_map(move |at| search_at(block, at, function)));
     searches.filter(is_closed).map(|(leader, _)| leader).collect()
 }
 
 /// The search whose best value is replaced at this position, and its statements.
-fn search_at(block: &[Stmt], position: usize) -> Option<(Leader, Vec<Stmt>)> {
+fn search_at(block: &[Stmt], position: usize, function: &Function) -> Option<(Leader, Vec<Stmt>)> {
     let replacement = |stmt: &Stmt| match stmt.kind {
         StmtKind::Assign(var, Expr::Select(condition, new, old)) if old == var.into() => Some((condition, var, new)),
         _ => None,
@@ -65,6 +68,10 @@ fn search_at(block: &[Stmt], position: usize) -> Option<(Leader, Vec<Stmt>)> {
             (condition, updates, choices)
         }
     };
+    let (updates, choices, folding) = match extreme_after(block, &updates, function) {
+        Some((start, fold, new)) => (start..updates.end + 1, vec![(fold.var, new)], Some(fold.operator)),
+        None => (updates, choices, None),
+    };
     let mut replaced = Vec::from_iter(written_in(&block[updates.clone()]));
     replaced.sort_unstable();
     choices.into_iter().find_map(|(var, new)| {
@@ -77,12 +84,25 @@ fn search_at(block: &[Stmt], position: usize) -> Option<(Leader, Vec<Stmt>)> {
         (above != below && !holds(0.0, 0.0)? && !holds(f64::NAN, 0.0)? && !holds(f64::NAN, f64::NAN)?).then_some(())?;
         test.used.sort_unstable();
         test.used.dedup();
-        let first = test.used.first().copied().unwrap_or(position);
+        let first = test.used.first().copied().unwrap_or(position).min(updates.start);
         new.as_var().is_some_and(|new| !written_in(&block[first..updates.end]).contains(&new)).then_some(())?;
         let part = test.used.iter().copied().chain(updates.clone()).map(|at| block[at].clone()).collect();
         let best = Reduction { var, operator: if above { Binary::Max } else { Binary::Min } };
-        Some((Leader { best, replaced: replaced.clone() }, part))
+        folding.is_none_or(|it| it == best.operator).then(|| (Leader { best, replaced: replaced.clone() }, part))
     })
+}
+
+/// Where an integer's replacement has become a `min` or a `max` after the others: where it starts, the fold and the new value.
+fn extreme_after(block: &[Stmt], others: &Range<usize>, function: &Function) -> Option<(usize, Reduction, Operand)> {
+    let StmtKind::Assign(var, last) = block.get(others.end)?.kind else { return None };
+    let (start, expr) = match (last, block[..others.start].last().map(|it| &it.kind)) {
+        (Expr::Copy(kept), Some(&StmtKind::Assign(own, expr))) if kept == own.into() => (others.start - 1, expr),
+        _ => (others.start, last),
+    };
+    let Expr::Binary(operator @ (Binary::Min | Binary::Max), one, other) = expr else { return None };
+    let new = [(one, other), (other, one)].into_iter().find(|pair| pair.0 == var.into())?.1;
+    let is_apart = !written_in(&block[others.clone()]).contains(&var);
+    (is_apart && function.type_of(new) == Type::Int).then_some((start, Reduction { var, operator }, new))
 }
 
 fn is_checked(expr: Expr) -> bool {

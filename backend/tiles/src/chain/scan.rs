@@ -17,8 +17,13 @@ impl Chainer<'_> {
         (counted.may_reorder() && !has_jump(&counted.body)).then_some(())?;
         let (key, trips, reads) = (LoopKey::of(nest), counted.trips, scalars::reads(&counted.body));
         let is_read = |(fold, count): &(Reduction, usize)| reads.get(&fold.var) != Some(count);
-        let scanned = Vec::from_iter(scalars::folds(&counted.body).into_iter().filter(is_read).map(|it| it.0));
-        let leaders = if scanned.is_empty() { leaders::find(&counted.body) } else { Vec::new() };
+        let mut scanned = Vec::from_iter(scalars::folds(&counted.body).into_iter().filter(is_read).map(|it| it.0));
+        let mut leaders = leaders::find(&counted.body, &self.code.function);
+        if scanned.iter().all(|each| leaders.iter().any(|leader| leader.replaced.contains(&each.var))) {
+            scanned.clear();
+        } else {
+            leaders.clear();
+        }
         let carried = scanned.iter().map(|each| each.var).chain(leaders.iter().flat_map(|it| it.replaced.clone()));
         let reductions = self.reductions(counted, &Vec::from_iter(carried))?;
         let totalling = if scanned.is_empty() { Vec::new() } else { totalling(&counted.body, &scanned, &reductions)? };

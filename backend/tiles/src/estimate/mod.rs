@@ -37,6 +37,18 @@ pub struct Estimate {
     pub(crate) divided: FxHashMap<LoopKey, (f64, bool)>,
 }
 
+impl Estimate {
+    /// A chain's code shows only a tile's share of each loop, so the counts come from the `whole` loops on one tile.
+    pub(crate) fn count_iterations_of(&mut self, whole: &[LoopEstimate]) {
+        for each in &mut self.loops {
+            if let Ok(at) = whole.binary_search_by_key(&each.origin, |it| it.origin) {
+                each.iterations = whole[at].iterations;
+                each.cycles_per_iteration = each.report.cycles as f64 / each.iterations.max(1) as f64;
+            }
+        }
+    }
+}
+
 /// A branch or a count that depends on data, and what was taken for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assumption {

@@ -72,7 +72,7 @@ pub fn best(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
         let is_close = (own.abs_diff(cycles) as f64) < LEAST_PROMISE * cycles as f64;
         if memory <= job.hardware.memory_bytes() / 2 && own < cycles && (fits(&candidate.mcode) || !fits(&serial.mcode))
         {
-            best = Some(candidate);
+            best = Some(Candidate { whole_loops: Some(serial.estimate.loops.clone()), ..candidate });
         }
         // The first choice may be no better than one tile, where a nest turns out not to be divisible.
         misses += usize::from(is_close && cycles < serial.estimate.report.cycles / 2);
