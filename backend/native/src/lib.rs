@@ -16,6 +16,7 @@ mod threads;
 pub mod toolchain;
 
 pub use program::emit;
+pub use threads::ignored;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Product {

@@ -16,6 +16,10 @@ use crate::loops::{Open, Span};
 const LEAST_WORK: f64 = 1e5;
 /// With fewer iterations than this, a loop leaves the threads to one inside it.
 const ENOUGH_TRIPS: i64 = 8;
+/// A short loop keeps the threads if more than this part of its work lies outside the loops that could take them.
+const MOST_SERIAL: f64 = 0.25;
+/// The guess at a count that is known only at run time, for comparing two amounts of work.
+const GUESSED_SIZE: f64 = 1000.0;
 /// The guess at the iterations of a loop whose count is not known beforehand.
 const GUESSED_TRIPS: f64 = 24.0;
 
@@ -41,9 +45,10 @@ struct Work {
 }
 
 impl Work {
-    fn of(stmt: &Stmt, bounds: &Bounds, is_fixed: &dyn Fn(Var) -> bool) -> Work {
-        let mut work = Work::default();
-        work.add(std::slice::from_ref(stmt), (&[], 1.0), bounds, is_fixed);
+    /// Of the statements in `stmt` that `counts`.
+    fn of(stmt: &Stmt, bounds: &Bounds, counts: &dyn Fn(&Stmt) -> bool) -> Work {
+        let (mut work, written) = (Work::default(), written_in(std::slice::from_ref(stmt)));
+        work.add(std::slice::from_ref(stmt), (&[], 1.0), bounds, &|var| !written.contains(&var), counts);
         work
     }
 
@@ -53,8 +58,9 @@ impl Work {
         (product, times): (&[Var], f64),
         bounds: &Bounds,
         is_fixed: &dyn Fn(Var) -> bool,
+        counts: &dyn Fn(&Stmt) -> bool,
     ) {
-        for stmt in block {
+        for stmt in block.iter().filter(|stmt| counts(stmt)) {
             let (cost, mut product, mut repeats) = (cost(&stmt.kind), product.to_vec(), 1.0);
             *self.terms.entry(product.clone()).or_default() += times * cost;
             match stmt.kind {
@@ -67,8 +73,12 @@ impl Work {
                 StmtKind::Call { .. } => self.is_uneven = true,
                 _ => {}
             }
-            stmt.blocks().for_each(|inner| self.add(inner, (&product, times * repeats), bounds, is_fixed));
+            stmt.blocks().for_each(|inner| self.add(inner, (&product, times * repeats), bounds, is_fixed, counts));
         }
+    }
+
+    fn guess(&self) -> f64 {
+        self.terms.iter().map(|(product, multiple)| multiple * GUESSED_SIZE.powi(product.len() as i32)).sum()
     }
 
     fn may_pay(&self) -> bool {
@@ -99,25 +109,58 @@ fn identity(operator: Binary, kind: Kind) -> Term {
     }
 }
 
-/// The loop's work, if threads may take it.
-fn shareable(stmt: &Stmt, bounds: &Bounds) -> Option<Work> {
-    let StmtKind::For(For { parallel: Some(parallel), .. }) = &stmt.kind else { return None };
-    let written = written_in(std::slice::from_ref(stmt));
-    let is_exact = parallel.reductions.iter().all(|reduction| !reduction.operator.is_checked());
-    Some(Work::of(stmt, bounds, &|var| !written.contains(&var))).filter(|work| is_exact && work.may_pay())
+/// The loop's work if threads may take it, or else why not.
+fn shareable(stmt: &Stmt, bounds: &Bounds) -> Result<Work, &'static str> {
+    let StmtKind::For(For { parallel: Some(parallel), .. }) = &stmt.kind else {
+        return Err("its iterations share an array, leave a last value, or make a call that has an effect");
+    };
+    if parallel.reductions.iter().any(|reduction| reduction.operator.is_checked()) {
+        return Err("it adds up integers that may overflow");
+    }
+    Some(Work::of(stmt, bounds, &|_| true)).filter(Work::may_pay).ok_or("it has too little work to repay threads")
+}
+
+/// The loop, if `parallelize` names it.
+fn directed(stmt: &Stmt) -> Option<&For> {
+    let StmtKind::For(counted) = &stmt.kind else { return None };
+    (counted.notes.placing == Some(Placing::Parallel)).then_some(counted)
+}
+
+/// The `parallelize` steps that threads do not follow, for nests that have no warning yet.
+pub fn ignored(program: &Program) -> Vec<Warning> {
+    // A loop may have several versions, of which one that is shared is enough.
+    let mut causes = BTreeMap::<(Origin, String), Option<&str>>::new();
+    for function in &program.functions {
+        let bounds = bounds(function);
+        walk(&function.body, &mut |stmt| {
+            if let Some(counted) = directed(stmt) {
+                let cause = shareable(stmt, &bounds).err();
+                let known = causes.entry((stmt.origin, counted.notes.label.clone())).or_insert(cause);
+                *known = cause.and(*known);
+            }
+        });
+    }
+    causes.retain(|(origin, _), _| program.warnings.iter().all(|warning| warning.origin != *origin));
+    let warning = |((origin, name), cause): ((Origin, String), Option<&str>)| {
+        Some(Warning { origin, message: format!("`parallelize {name}` is not obeyed: {}", cause?) })
+    };
+    causes.into_iter().filter_map(warning).collect()
 }
 
 impl<'p> Writer<'_, 'p> {
     /// Whether the loop was written as one that threads share.
     pub(crate) fn shared_out(&mut self, stmt: &'p Stmt, counted: &'p For) -> bool {
-        let Some(work) = shareable(stmt, &self.bounds).filter(|_| !self.loops.iter().any(|open| open.fills_threads))
-        else {
-            return false;
-        };
-        let mut has_choice = false;
-        walk(&counted.body, &mut |inner| has_choice |= shareable(inner, &self.bounds).is_some());
+        let is_free = !self.loops.iter().any(|open| open.fills_threads) && counted.trips != 1.into();
+        let (true, Ok(work)) = (is_free, shareable(stmt, &self.bounds)) else { return false };
+        let is_directed = directed(stmt).is_some();
+        let could_take_them = |inner: &Stmt| !std::ptr::eq(inner, stmt) && shareable(inner, &self.bounds).is_ok();
+        let mut holds_directed = false;
+        walk(&counted.body, &mut |inner| holds_directed |= directed(inner).is_some() && could_take_them(inner));
         let is_short = counted.trips.as_int().map(|trips| trips < ENOUGH_TRIPS);
-        if is_short == Some(true) && has_choice || counted.trips == 1.into() {
+        let has_choice = !is_directed
+            && is_short != Some(false)
+            && Work::of(stmt, &self.bounds, &|inner| !could_take_them(inner)).guess() < MOST_SERIAL * work.guess();
+        if is_short == Some(true) && has_choice || holds_directed && !is_directed {
             return false;
         }
         let reductions = counted.reductions();

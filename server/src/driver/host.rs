@@ -15,8 +15,9 @@ pub struct Translated {
 impl Program {
     /// The C names its source files as `cited` does.
     pub fn translate(&self, cited: &Places, cancelled: Cancelled) -> Result<Translated, Failure> {
-        let scode = self.scode(cancelled)?;
+        let mut scode = self.scode(cancelled)?;
         scode::Budget::C.check(&scode).map_err(Failure::Exceeded)?;
+        scode.warnings.extend(native::ignored(&scode));
         let line = |origin: scode::Origin| {
             let line = cited.line(origin.0)?;
             let path = line.shown_path().to_string_lossy().into_owned();

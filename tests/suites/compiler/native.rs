@@ -210,6 +210,49 @@ fn a_fold_is_shared_out_only_if_its_operator_is_associative() {
     );
 }
 
+/// A program with a loop over `k`, and its C.
+fn over_channels(count: &str, directive: &str, body: &str) -> (scode::Program, String) {
+    let source = format!(
+        "x = rand(4096, {count}); y = x;\n{directive}\nfor k = 1:size(x, 2), {body} end\nfprintf('%.17g', sum(y(:)));
+        function r = ranked(v)\nt = cumsum(sort(v)); r = t / t(end);\nend"
+    );
+    let program = for_host(&[("channels.m", &source)]);
+    let c = c_of(&program);
+    (program, c)
+}
+
+#[test]
+fn each_thread_has_its_own_temporaries_for_transforms_filters_and_calls() {
+    let bodies =
+        ["y(:, k) = abs(fft(x(:, k)));", "y(:, k) = filter([1 2 1], [1 0.5], x(:, k));", "y(:, k) = ranked(x(:, k));"];
+    bodies.par_iter().for_each(|body| {
+        let (program, c) = over_channels("20 + randi(3)", "", body);
+        assert!(c.lines().any(|line| line.contains("for (int64_t k = ") && line.contains("mt_first")), "{body}");
+        let outputs = run(&program, &[1, 3]);
+        assert!(outputs[0].is_ok() && outputs[0] == outputs[1], "{body}: {outputs:?}");
+    });
+}
+
+#[test]
+fn a_short_loop_keeps_the_threads_if_much_of_its_body_is_serial() {
+    let is_shared = |directive, body| over_channels("6", directive, body).1.contains("_shares(6, ");
+    let elementwise = "for i = 1:4096, y(i, k) = exp(sin(x(i, k))) + k; end";
+    assert!(is_shared("", "y(:, k) = filter(1:9, 9:-1:1, x(:, k)) + exp(x(:, k));"));
+    assert!(!is_shared("", elementwise));
+    assert!(is_shared("%#matile parallelize k", elementwise));
+}
+
+#[test]
+fn threads_go_to_the_loop_that_parallelize_names_or_a_warning_says_why_not() {
+    let (inner, c) = over_channels("40", "%#matile parallelize i", "for i = 1:4096, y(i, k) = exp(sin(x(i, k))); end");
+    assert!(native::ignored(&inner).is_empty());
+    assert_eq!(c.matches("mt_even_shares(4096, ").count(), 1);
+    assert!(!c.contains("mt_even_shares(40, "));
+    let (small, _) = over_channels("40", "%#matile parallelize k", "y(1, k) = sin(x(1, k));");
+    let messages = Vec::from_iter(native::ignored(&small).into_iter().map(|warning| warning.message));
+    assert_eq!(messages, ["`parallelize k` is not obeyed: it has too little work to repay threads"]);
+}
+
 #[test]
 fn with_loops_copy_no_slice() {
     let source = "A = rand(60, 50, 40);
