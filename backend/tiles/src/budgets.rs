@@ -14,6 +14,8 @@ pub const MOST_RUNS: usize = 1 << 14;
 pub const MOST_TRIALS: usize = 8;
 /// The most copies of a body in a loop whose count is not a literal.
 pub const MOST_COPIES: usize = 4;
+/// Twice the latency of an addition: a body with so many reductions gains little from more copies.
+pub const ENOUGH_SUMS: usize = 8;
 /// Each round spills at least one variable for good, and a few are enough unless registers are very scarce.
 pub const MOST_SPILL_ROUNDS: usize = 64;
 /// The instructions that are stepped through before loops are sampled ever more thinly.

@@ -7,6 +7,7 @@ show(conv2(A, K, 'same'));
 show(conv2(A(:), (1:19)', 'valid'));
 show(conv2(A(:)', [1 -2 3 5], 'same'));
 show(conv(A(:, 1) + 2i, [1i 2 3]));
+show(conv2(K, A));
 for m = [1 2 9 10 11 18 23]
     for p = [1 2 3 12]
         show(conv2(A(1:m, :), A(1:p, 1:2), 'same'));

@@ -418,3 +418,15 @@ fn searches_triangles_narrow_matrices_and_walks_back_gain_from_tiles() {
         assert!(one > 10 * sixteen, "{one} cycles on one tile, and {sixteen} on 16:\n{body}");
     }
 }
+
+#[test]
+fn a_convolution_takes_under_five_cycles_for_a_product_and_spreads() {
+    for taps in ["25", "23 + numel(sprintf('%d', 10))"] {
+        let body = |work: &str| format!("x = (1:3000) / 7; b = (1:{taps}) / 3; y = {work}; fprintf('%g', sum(y));");
+        let alone = cycles(&body("x + sum(b)"), 1);
+        for work in ["filter(b, 1, x)", "conv(x, b)", "conv2(x, b, 'same')"] {
+            let [one, sixteen] = [1, 16].map(|tiles| cycles(&body(work), tiles));
+            assert!(one - alone < 5 * 25 * 3000 && 7 * sixteen < one, "{work} with {taps}: {alone} {one} {sixteen}");
+        }
+    }
+}

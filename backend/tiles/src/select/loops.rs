@@ -4,7 +4,7 @@ use raw::isa::Opcode;
 use scode::{Binary, Expr, For, Induction, Operand, Stmt, StmtKind, Var};
 
 use super::{Selector, UNKNOWN, unroll};
-use crate::budgets::MOST_COPIES;
+use crate::budgets::{ENOUGH_SUMS, MOST_COPIES};
 use crate::distribute::objects_in;
 use crate::mcode::*;
 use crate::tile_set::TileSet;
@@ -67,6 +67,8 @@ impl Selector<'_> {
                 let most = most.min(16) as i64;
                 (most / 2 + 1..=most).min_by_key(|copies| trips % copies + trips / copies).unwrap_or(1)
             }
+            // So many sums hide every latency, and a count that is not known may be too short to repay a second loop.
+            _ if counted.reductions().len() >= ENOUGH_SUMS => 1,
             _ => 1 << most.min(MOST_COPIES).ilog2(),
         };
         if copies == 1 {
