@@ -58,7 +58,7 @@ impl Placing {
             Placing::Spread { is_cyclic, tiles } => {
                 format!("spread {name}{}{}", if is_cyclic { " cyclic" } else { "" }, on(tiles))
             }
-            Placing::Grid { tiles } => format!("spread {name}, _{}", on(tiles)),
+            Placing::Grid { tiles } => format!("spread {name}, …{}", on(tiles)),
             Placing::Pipeline => format!("pipeline {name}"),
             Placing::Serial => format!("serial {name}"),
         }

@@ -313,6 +313,7 @@ fn tiles_run_a_loop_where_its_directive_says() {
         ("spread j", INDEPENDENT, 4),
         ("spread i cyclic", INDEPENDENT, 4),
         ("spread j, i", INDEPENDENT, 4),
+        ("reorder i, j; spread i, j", INDEPENDENT, 4),
         ("spread j on 2", INDEPENDENT, 2),
         ("reverse i; spread j on 3", INDEPENDENT, 3),
         ("parallelize j", INDEPENDENT, 4),

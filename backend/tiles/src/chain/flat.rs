@@ -64,7 +64,6 @@ impl Chainer<'_> {
                 each.call(code, routine, edges, outer.trips);
             }
         }
-        code.link(Link::Meet, &[], None);
         code.start_reductions(outer.reductions());
 
         let [low, high] = [(); 2].map(|()| code.variable(Type::Int));

@@ -67,11 +67,8 @@ impl Chainer<'_> {
         delivered.iter().for_each(|each| delivery::prepare(&mut self.code, each, cut, whole_share));
         folded.iter().for_each(|(fold, all)| start_fold(&mut self.code, *fold, all));
         self.code.start_reductions(&reductions);
-        for (position, (part, share)) in parts.iter().zip(shares).enumerate() {
+        for (part, share) in parts.iter().zip(shares) {
             part.iter().for_each(|each| each.call(&mut self.code, Routine::Claim, share));
-            if position == 0 {
-                self.code.link(Link::Meet, &[], None);
-            }
             let is_elsewhere = |stmt: &Stmt| {
                 let has = |each: &Use| each.stores && each.statements.contains(&LoopKey::of(stmt));
                 parts.len() > 1 && uses.iter().any(has) && !part.iter().copied().any(has)
@@ -84,7 +81,6 @@ impl Chainer<'_> {
         }
         for each in delivered {
             each.call(&mut self.code, Routine::Deliver, whole_share);
-            self.code.link(Link::Meet, &[], None);
         }
         reductions.iter().for_each(|&reduction| self.code.finish_reduction(reduction));
         folded.iter().for_each(|(fold, all)| finish_fold(&mut self.code, *fold, all));
@@ -298,7 +294,6 @@ fn finish_fold(code: &mut Code, fold: Folded, all: &Use) {
                     (true, false) => Link::Send(Neighbour::Previous),
                     _ => Link::Receive(Neighbour::Next),
                 };
-                code.link(Link::Meet, &[], None);
                 all.copy.transfer(code, link, start, end);
             });
         }

@@ -69,7 +69,6 @@ impl Chainer<'_> {
             }
         }
         striped.iter().filter(|each| each.stores).for_each(|each| each.call(code, Routine::Claim, share));
-        code.link(Link::Meet, &[], None);
         code.start_reductions(&reductions);
         code.when(less(share.first, share.end), |code| turn.write(code, outer, &stripe, &boundaries));
         if may_fault(outer) {

@@ -48,7 +48,6 @@ impl Chainer<'_> {
         let share = shares::provided(code, holds, share)?;
         fetch_loads(code, &uses, share);
         stored.iter().for_each(|each| each.call(code, Routine::Claim, share));
-        code.link(Link::Meet, &[], None);
         let initial = Vec::from_iter(scanned.iter().map(|each| code.copy_of(each.var)));
         code.start_reductions(&[&reductions[..], &scanned].concat());
 

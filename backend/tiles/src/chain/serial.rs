@@ -178,7 +178,6 @@ impl Chainer<'_> {
         if !uses.is_empty() {
             self.code.link(Link::Enter(None), &[], None);
             uses.iter().for_each(|each| self.fetch_or_probe(stmt, each));
-            self.code.link(Link::Meet, &[], None);
             self.code.link(Link::Leave, &[], None);
         }
     }

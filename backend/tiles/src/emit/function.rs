@@ -183,7 +183,6 @@ impl<'a> Writer<'a> {
             }
             Op::Exchange(position) => return self.exchange(&frame.function.exchanges[position], &s),
             Op::Broadcast(from) => return self.broadcast(from, &s, (instruction.operands[1] != ZERO).then_some(&t)),
-            Op::Link(Link::Meet) => return,
             Op::Link(link) => {
                 let source = self.link(link, &d, [&s, &t]);
                 match source {

@@ -35,7 +35,7 @@ impl Writer<'_> {
                 return self.word(route, first).or(Some(first));
             }
             Link::Likely => return Some(first),
-            Link::Barrier | Link::Enter(_) | Link::Meet | Link::Leave => {
+            Link::Barrier | Link::Enter(_) | Link::Leave => {
                 unreachable!("{link:?} has no code of this kind")
             }
         }

@@ -34,10 +34,9 @@ pub enum Link {
     Barrier,
     /// Gives its operand, a test that the estimator takes to hold if it depends on data.
     Likely,
-    /// These three emit nothing. They tell the estimator where the tiles start to differ, for which nest of the source;
-    /// where they have caught up with one another; and where they are alike again.
+    /// These two emit nothing. They tell the estimator where the tiles start to differ, for which nest of the source, and
+    /// where they are alike again.
     Enter(Option<LoopKey>),
-    Meet,
     Leave,
 }
 

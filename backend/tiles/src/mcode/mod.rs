@@ -395,7 +395,7 @@ impl Instruction {
                 raw::isa::constant_steps(hardware.word.encode_float(value)).len() as u32
             }
             (Op::FlushRange, _) => 3,
-            (Op::Unspecified | Op::Link(Link::Meet), _) => 0,
+            (Op::Unspecified, _) => 0,
             (Op::Link(Link::Give(_) | Link::Announce), _) => 2,
             (Op::Link(Link::Take(_)), _) => 1 + u32::from(self.target.is_some()),
             (Op::Link(Link::Gather(_)), _) => 2 + u32::from(self.target.is_some()),

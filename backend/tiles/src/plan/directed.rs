@@ -76,7 +76,9 @@ fn in_chain(job: &Job, mut plan: Plan) -> Plan {
     for each in placed(job) {
         each.release(&mut plan.chained, |division| division.divided);
         let (divided, is_pipeline) = (LoopKey::of(each.stmt), each.placing == Placing::Pipeline);
-        let suits = |it: &Division| it.divided == divided && each.suits(it.manner);
+        // A pair may be divided with either loop outside.
+        let is_pair = |it: &Division| it.manner == Manner::Flat && each.is_outer_of(it.divided);
+        let suits = |it: &Division| (it.divided == divided || is_pair(it)) && each.suits(it.manner);
         let way = nests.iter().find_map(|nest| Some((nest, nest.ways.iter().map(|way| way.division).find(suits)?)));
         let is_wanted = (is_pipeline || each.dealing(job).is_some()) && !plan.chained.values().any(suits);
         if let Some((nest, division)) = way.filter(|_| is_wanted) {
@@ -123,6 +125,10 @@ impl Placed<'_> {
         }
     }
 
+    fn is_outer_of(&self, inner: LoopKey) -> bool {
+        self.counted.body.iter().any(|stmt| LoopKey::of(stmt) == inner)
+    }
+
     /// If it is to be serial, takes out the nests that divide it or a loop inside it.
     fn release<T>(&self, nests: &mut FxHashMap<LoopKey, T>, divided: impl Fn(&T) -> LoopKey) {
         nests.retain(|_, way| self.placing != Placing::Serial || !holds(self.stmt, divided(way)));
@@ -131,7 +137,10 @@ impl Placed<'_> {
     fn is_met(&self, job: &Job, plan: &Plan) -> bool {
         let key = LoopKey::of(self.stmt);
         let spread = plan.spread.values().find(|spread| spread.divided == key);
-        let chained = plan.chained.values().find(|division| division.divided == key);
+        let chained = plan
+            .chained
+            .values()
+            .find(|it| it.divided == key || it.manner == Manner::Flat && self.is_outer_of(it.divided));
         let is_pipeline = chained.is_some_and(|division| division.manner == Manner::Striped);
         match (self.placing, self.dealing(job)) {
             (_, Some(wanted)) => {

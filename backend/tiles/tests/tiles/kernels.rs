@@ -59,12 +59,7 @@ fn estimates_add_up_and_are_within_a_tenth() {
         let report = &run.compiled.estimate.report;
         assert!(report.per_tile.iter().all(|tile| tile.busy + tile.idle + tile.stalls.total() == report.cycles));
         assert_eq!(report.per_tile.len(), tiles);
-        assert!(
-            report.cycles.abs_diff(cycles(&run)) * 10 < cycles(&run),
-            "{} for {} on {tiles}:\n{text}",
-            report.cycles,
-            cycles(&run)
-        );
+        assert!(report.cycles.abs_diff(cycles(&run)) * 10 < cycles(&run), "{report:?} for {:?}:\n{text}", run.ended);
     }
 }
 

@@ -177,11 +177,12 @@ impl Transformer<'_> {
         let parts = parts::Parts::of(root, self.function, &self.outside.usage, true);
         let model = model::Model::of(&parts, self.function, &self.outside, steps).ok_or("the bounds are not affine")?;
         let mut schedule = Schedule::new(&model.nest);
-        let has_calls = any(std::slice::from_ref(root), &|kind| matches!(kind, StmtKind::Call { .. }));
+        let has_calls =
+            any(std::slice::from_ref(root), &|kind| matches!(kind, StmtKind::Call { .. } | StmtKind::Allocate { .. }));
         for step in steps {
             match schedule.then(step).map_err(|refusal| warnings::cause(root, step, &refusal)) {
                 Ok(next) => schedule = next,
-                // A later pass sees into calls, and what it cannot prove is reported then.
+                // A later pass sees into calls and temporary arrays, and what it cannot prove is reported then.
                 Err(_) if Placing::of(step).is_some_and(|(placing, _)| placing.is_demand() || has_calls) => {}
                 Err(cause) if HINTS.iter().any(|hint| step.starts_with(hint)) => {
                     self.warn(root, format!("a step is left out: {cause}"));

@@ -4,6 +4,7 @@ mod control;
 mod links;
 mod messages;
 mod step;
+mod waits;
 
 use control::Running;
 use raw::{Hardware, TileId};
@@ -69,11 +70,7 @@ pub struct Walker<'a> {
 struct Share {
     tile: TileId,
     nest: Option<LoopKey>,
-    /// Its clock at each barrier so far.
-    clocks: Vec<f64>,
-    /// How long after the last of those its first word arrives from the previous tile, and leaves for the next.
-    first_arrival: Option<f64>,
-    first_given: Option<f64>,
+    events: Vec<waits::Event>,
 }
 
 struct Frame<'a> {
@@ -190,28 +187,22 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Each tile runs its share in turn, and the waits at the barriers are worked out afterwards.
+    /// Each tile runs its share in turn, and the waits for one another are worked out afterwards.
     fn region(&mut self, frame: &mut Frame<'a>, region: &Region) {
         let inputs: Vec<_> = region.inputs.iter().map(|input| frame.values[input.index()]).collect();
-        let (grid, mut clocks, mut first_arrival) = (self.hardware.grid, Vec::new(), None);
+        let (grid, mut events) = (self.hardware.grid, Vec::new());
         let tiles = (0..grid.tile_count()).map(|rank| tile_of(rank, grid));
         let latest = |totals: &[Cost]| totals.iter().map(Cost::total).fold(0.0, f64::max);
         let start = latest(&self.totals);
         for tile in tiles.clone() {
             region.inputs.iter().zip(&inputs).for_each(|(input, &value)| frame.values[input.index()] = value);
             region.reductions.iter().for_each(|reduction| frame.values[reduction.index()] = None);
-            self.share = Some(Share { tile, nest: region.nest, clocks: Vec::new(), first_arrival, first_given: None });
+            self.share = Some(Share { tile, nest: region.nest, events: Vec::new() });
             self.run(frame, region.first, region.end);
-            first_arrival = self.share.as_ref().and_then(|share| share.first_given);
-            clocks.extend(self.share.take().map(|share| share.clocks));
+            events.extend(self.share.take().map(|share| share.events));
         }
-        let mut waits = vec![0.0; clocks.len()];
-        for barrier in 0..clocks.iter().map(Vec::len).min().unwrap_or(0) {
-            let last = clocks.iter().zip(&waits).map(|(own, wait)| own[barrier] + wait).fold(0.0, f64::max);
-            waits.iter_mut().zip(&clocks).for_each(|(wait, own)| *wait = last - own[barrier]);
-        }
-        for (tile, receive) in tiles.zip(waits) {
-            self.charge(frame, region.first, tile, Cost { receive, ..Cost::default() });
+        for (tile, waits::Waits { send, receive }) in tiles.zip(waits::played(&events, self.weight)) {
+            self.charge(frame, region.first, tile, Cost { send, receive, ..Cost::default() });
         }
         if let Some(nest) = region.nest {
             *self.divided.entry(nest).or_default() += latest(&self.totals) - start;

@@ -128,7 +128,7 @@ impl<'a> Walker<'a> {
 
     fn barrier(&mut self, frame: &Frame, at: BlockId, tiles: TileSet) {
         match self.share {
-            Some(_) => self.meet(),
+            Some(_) => self.note(super::waits::Need::Meeting),
             None => self.wait_for(frame, at, tiles, tiles),
         }
         let (grid, mispredict) = (self.hardware.grid, self.hardware.latencies.mispredict.into());
