@@ -45,6 +45,8 @@ const NESTS: &[&str] = &[
     "{X} = mod({Y} + {x}, 17); {X}(m,n-1) = {Y}(1,2); s = s + {X}(2,2);",
     "len = n; while len > 3, half = floor(len/2); t = {x}(1:2*half); for j = 1:half, {x}(j) = t(2*j); {x}(half+j) = t(2*j-1); end, len = half; end",
     "for j = 1:floor(n/2), v(2*j-1) = u(j); v(2*j) = u(n+1-j); end",
+    "[t, k] = sort([A(:); B(:)]); s = s + sum(mod(t .* k, 7));",
+    "for p = 1:5:n, for j = p:min(p+4, n), {x}(j) = mod({y}(p) + j, 11); end, end",
     "[c, k] = max({X}(:)); [d, q] = min({x}); s = s + c + k + d + q;",
     "c = {k}; p = 0; q = 0; {both} if {X}(i,j) > c, c = {X}(i,j); p = i; q = j; end, end, end, s = s + c + 3*p + 5*q;",
     "c = 9; p = 0; for j = {j}, if {x}(j) <= c, c = {x}(j); p = j; end, end, s = s + c + p;",

@@ -180,11 +180,15 @@ pub(super) fn inner_loops(nest: &Stmt) -> Vec<&Stmt> {
         if !has_fixed_count || inner_promise != promise || is_folded_outside || is_reloaded {
             break;
         }
-        // Only the outer loop's shares lie in program order, which decides whose fault comes first.
-        loops.extend((!may_fault(inner)).then_some(stmt));
+        // Only the outer loop's shares lie in program order, which decides whose fault comes first. All overflows read alike.
+        loops.extend((!may_fault(inner) || !has_check(&outer.body)).then_some(stmt));
         around = inner;
     }
     loops
+}
+
+pub(super) fn has_check(block: &[Stmt]) -> bool {
+    scode::any(block, &|kind| matches!(kind, StmtKind::Check { .. }))
 }
 
 /// Whether the nest can run once for each of its stores.

@@ -9,6 +9,7 @@ use scode::{Address, Expr, For, Induction, Operand, Stmt, StmtKind, Type, Var, h
 
 use super::code::{Code, at_most, less, nonzero};
 use super::holdings::{Reach, Routine, Share};
+use super::independent::has_check;
 use super::uses::{Use, are_apart, crossings, statements_of};
 use super::{Chainer, Form, scalars, shares};
 use crate::distribute::stored_in;
@@ -160,9 +161,8 @@ impl<'a> Turn<'a> {
             return None;
         };
         // The first tile runs ahead, so its fault would hide another's from an earlier turn.
-        let checks = |block| scode::any(block, &|kind| matches!(kind, StmtKind::Check { .. }));
         let rest = For { body: [&inner.body[..], closing].concat(), ..inner.without_body() };
-        let is_in_order = !(checks(&rest.body) || checks(before) && may_fault(&rest));
+        let is_in_order = !(has_check(&rest.body) || has_check(before) && may_fault(&rest));
         (is_in_order && outer.may_reorder() && !has_jump(&outer.body) && !has_jump(&inner.body)).then_some(())?;
 
         let (mut unsteady, stored) = (written_in(&outer.body), stored_in(&outer.body));

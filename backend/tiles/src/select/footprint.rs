@@ -271,7 +271,10 @@ impl<'a> Prelude<'a> {
             Prelude { builder, written: written_in(nest), computed: FxHashMap::default(), last_iterations: Vec::new() };
         let trace = tracer.trace(nest, &mut prelude);
         for count in trace.scopes.iter().filter_map(|scope| scope.count.as_ref()) {
-            if let Some(trips) = [&count.trips, &count.positive_trips].into_iter().find(|it| prelude.is_regular(it)) {
+            // A count that is cut short in the last piece of an array is bounded by that of a whole piece.
+            let bounds = count.most_trips.iter().filter(|it| prelude.is_fixed(it)).chain(&count.most_trips);
+            let mut counts = [&count.trips, &count.positive_trips].into_iter().chain(bounds);
+            if let Some(trips) = counts.find(|it| prelude.is_regular(it)) {
                 let (first, more) = (prelude.first(&trips.shifted(-1)), prelude.travel(trips, Binary::Max));
                 let most = prelude.binary(Binary::Add, first, more);
                 let last = prelude.binary(Binary::Max, most, ZERO);
