@@ -13,5 +13,5 @@ mod simulator;
 pub use assembler::{AssemblyError, Program, assemble, quote};
 pub use grid::{Direction, Grid, TileId};
 pub use hardware::{Cache, Hardware, HardwareError, Latencies, Network, WordSize};
-pub use report::{Link, Report, Stalls, TileReport};
+pub use report::{Link, Report, Spent, Stalls, TileReport};
 pub use simulator::{Printer, RunError, RunOptions, simulate, simulate_until};

@@ -13,6 +13,16 @@ pub struct Report {
     /// Those that carried anything, in the order of their ends.
     #[serde(default)]
     pub links: Vec<Link>,
+    /// In the order of their origins. Together they hold all of `per_tile` but the idle cycles.
+    #[serde(skip)]
+    pub spent: Vec<Spent>,
+}
+
+/// What each tile spent on the instructions of one origin, and on routines with no origin that those called.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Spent {
+    pub origin: u32,
+    pub per_tile: Vec<TileReport>,
 }
 
 /// The words that went over the static networks from a tile to its neighbour.

@@ -238,6 +238,7 @@ impl Machine<'_> {
             resizes: self.shared.host.resizes,
             per_tile,
             links: self.shared.network.links(),
+            spent: Vec::new(),
         }
     }
 }
