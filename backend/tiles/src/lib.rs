@@ -18,7 +18,7 @@ mod select;
 mod tile_set;
 pub mod view;
 
-pub use estimate::{Assumption, Estimate, LoopEstimate};
+pub use estimate::{Assumption, Estimate, LoopEstimate, OriginEstimate};
 pub use plan::{Migration, Obstacle};
 use raw::Hardware;
 use raw::isa::INSTRUCTION_MEMORY;

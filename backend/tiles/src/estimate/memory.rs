@@ -1,7 +1,10 @@
 //! The cache model: which lines each tile holds and where blocks lie. It holds no data.
 
+use std::collections::BTreeMap;
+
 use raw::{Hardware, TileId};
 use rustc_hash::FxHashMap;
+use scode::ObjectId;
 
 use super::timing::Cost;
 use crate::emit::LINES_PER_TURN;
@@ -21,7 +24,8 @@ pub struct Memory<'a> {
     /// By tile and then by set, the most recently used first.
     caches: Vec<Vec<Option<Line>>>,
     pub heap_end: i64,
-    sizes: FxHashMap<i64, u64>,
+    /// By address: the object and the bytes of each table and each allocated block.
+    blocks: BTreeMap<i64, (ObjectId, u64)>,
     spare: FxHashMap<u64, Vec<i64>>,
 }
 
@@ -29,21 +33,29 @@ impl<'a> Memory<'a> {
     pub fn new(hardware: &'a Hardware, tiles: usize, heap_start: u64) -> Memory<'a> {
         let caches = vec![vec![None; hardware.cache.lines() as usize]; tiles];
         let heap_end = heap_start.next_multiple_of(hardware.cache.line_bytes.into()) as i64;
-        Memory { hardware, caches, heap_end, sizes: FxHashMap::default(), spare: FxHashMap::default() }
+        Memory { hardware, caches, heap_end, blocks: BTreeMap::new(), spare: FxHashMap::default() }
     }
 
-    pub fn allocate(&mut self, words: i64) -> Option<i64> {
+    pub fn place(&mut self, address: i64, object: ObjectId, bytes: u64) {
+        self.blocks.insert(address, (object, bytes));
+    }
+
+    pub fn object_at(&self, address: i64) -> Option<ObjectId> {
+        self.blocks.range(..=address).next_back().map(|(_, block)| block.0)
+    }
+
+    pub fn allocate(&mut self, object: ObjectId, words: i64) -> Option<i64> {
         let bytes = self.hardware.block_bytes(u32::try_from(words).ok()?.into());
         let address = self.spare.get_mut(&bytes).and_then(Vec::pop).unwrap_or_else(|| {
             let next = self.heap_end + (bytes + self.hardware.gap_after(bytes)) as i64;
             std::mem::replace(&mut self.heap_end, next)
         });
-        self.sizes.insert(address, bytes);
+        self.place(address, object, bytes);
         Some(address)
     }
 
     pub fn free(&mut self, address: i64) {
-        if let Some(bytes) = self.sizes.remove(&address) {
+        if let Some((_, bytes)) = self.blocks.remove(&address) {
             self.spare.entry(bytes).or_default().push(address);
         }
     }

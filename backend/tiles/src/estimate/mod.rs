@@ -4,6 +4,7 @@
 //! and a model of the caches' tags gives the misses. Neither the simulator nor array data is involved.
 
 mod memory;
+mod origins;
 mod outline;
 mod timing;
 mod traffic;
@@ -18,6 +19,7 @@ use scode::{ObjectId, Origin};
 use crate::Obstacle;
 use crate::emit::Layout;
 use crate::mcode::{Block, Function, LoopKey, Op, Program};
+pub use origins::OriginEstimate;
 use outline::Outline;
 use timing::Cost;
 pub use timing::issue_cycles;
@@ -31,6 +33,8 @@ pub struct Estimate {
     pub assumptions: Vec<Assumption>,
     /// One for each origin of a loop that is reached. A loop inside one that is wholly unrolled has none.
     pub loops: Vec<LoopEstimate>,
+    /// One for each of the report's `spent`.
+    pub origins: Vec<OriginEstimate>,
     /// The most that the tables and the blocks of known sizes take.
     pub(crate) memory_bytes: u64,
     /// In a chain: the cycles of each divided nest, with its messages, and whether one tile may have to run it all.
@@ -163,15 +167,17 @@ pub fn estimate(
     };
     let mut guesses: Vec<_> = walker.guesses.iter().copied().collect();
     guesses.sort_unstable();
-    let totals = walker.counted.as_ref().unwrap_or(&walker.totals);
+    let (totals, (spent, origins)) = (&walker.totals, walker.ledger.totals(&outlines, &walker.accounts, hardware));
     let cycles = totals.iter().map(Cost::total).fold(0.0, f64::max);
     let estimate = Estimate {
         report: Report {
             resizes: walker.resizes.round() as u64,
             links: traffic::links(program, &walker.accounts, hardware.grid),
+            spent,
             ..report(totals, cycles, hardware)
         },
         assumptions: guesses.into_iter().map(|(origin, guess)| Assumption { origin, text: guess.text() }).collect(),
+        origins,
         memory_bytes: walker.memory_bytes(),
         divided: walker
             .divided

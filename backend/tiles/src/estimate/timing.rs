@@ -5,7 +5,7 @@ use std::ops::{AddAssign, Mul, Sub};
 use raw::isa::Opcode;
 use raw::{Hardware, TileId};
 use rustc_hash::FxHashMap;
-use scode::Var;
+use scode::{Origin, Service, Var};
 
 use crate::mcode::*;
 use crate::tile_set::TileSet;
@@ -65,9 +65,28 @@ impl Mul<f64> for Cost {
 #[derive(Clone, Default)]
 pub struct BlockTiming {
     /// By tile, up to the last of the block's team.
-    pub costs: Vec<Cost>,
+    pub tiles: Vec<TileTiming>,
     pub senders: TileSet,
     pub receivers: TileSet,
+}
+
+#[derive(Clone, Default)]
+pub struct TileTiming {
+    pub cost: Cost,
+    /// The part of it before the first instruction that has an origin, and the others in order.
+    pub leading: Option<Cost>,
+    pub parts: Vec<(Origin, Cost)>,
+}
+
+impl TileTiming {
+    fn add(&mut self, origin: Origin, cost: Cost) {
+        self.cost += cost;
+        match self.parts.last_mut() {
+            Some(last) if origin == last.0 || origin == Origin::default() => last.1 += cost,
+            None if origin == Origin::default() => *self.leading.get_or_insert_default() += cost,
+            _ => self.parts.push((origin, cost)),
+        }
+    }
 }
 
 pub fn timings(function: &Function, hardware: &Hardware) -> Vec<BlockTiming> {
@@ -82,9 +101,10 @@ pub fn timings(function: &Function, hardware: &Hardware) -> Vec<BlockTiming> {
                 cost = pipeline.run(&own.instructions);
             }
             match exit {
-                Exit::Jump(_) => cost.busy += 1.0,
+                Exit::Jump(_) => cost.add(Origin::default(), Cost { busy: 1.0, ..Cost::default() }),
                 Exit::Return => {
-                    cost += Cost { busy: 4.0, mispredict: hardware.latencies.mispredict.into(), ..Cost::default() }
+                    let mispredict = hardware.latencies.mispredict.into();
+                    cost.add(Origin::default(), Cost { busy: 4.0, mispredict, ..Cost::default() });
                 }
                 Exit::Next | Exit::Branch { .. } => {}
             }
@@ -101,9 +121,9 @@ pub fn issue_cycles(code: &TileFunction, block: &TileBlock, hardware: &Hardware)
 }
 
 impl BlockTiming {
-    fn note(&mut self, tile: TileId, own: &TileBlock, cost: Cost) {
-        self.costs.resize(tile.index(), Cost::default());
-        self.costs.push(cost);
+    fn note(&mut self, tile: TileId, own: &TileBlock, timing: TileTiming) {
+        self.tiles.resize(tile.index(), TileTiming::default());
+        self.tiles.push(timing);
         // The walk itself times a chain's links.
         if own.routes.is_empty() {
             return;
@@ -131,10 +151,15 @@ impl<'a> Pipeline<'a> {
         Pipeline { hardware, code, now: 0, ready: FxHashMap::default(), dividers: [0; 2] }
     }
 
-    fn run(&mut self, instructions: &[Instruction]) -> Cost {
-        let (mut cost, start) = (Cost::default(), self.now);
-        instructions.iter().for_each(|instruction| _ = self.issue(instruction, start, &mut cost));
-        cost
+    fn run(&mut self, instructions: &[Instruction]) -> TileTiming {
+        let (mut timing, start) = (TileTiming::default(), self.now);
+        for instruction in instructions.iter().take_while(|it| !it.is(Opcode::Service(Service::StopCount))) {
+            let mut cost = Cost::default();
+            if self.issue(instruction, start, &mut cost).is_some() {
+                timing.add(instruction.origin, cost);
+            }
+        }
+        timing
     }
 
     /// Gives the cycle in which it issues, if it is emitted. Its block began in the cycle `start`.

@@ -18,10 +18,11 @@ pub fn links(program: &Program, accounts: &[Account], grid: Grid) -> Vec<Link> {
             for own in &code.blocks {
                 let routes = own.routes.iter().flat_map(|step| &step.routes);
                 let crossed = routes.filter_map(|(route, _)| link(grid, tile, route));
-                crossed.for_each(|each| count(each, account.runs[own.id]));
+                crossed.for_each(|each| count(each, account.runs[own.id][tile.index()]));
             }
         }
-        for (block, &runs) in function.blocks.iter().zip(&account.runs) {
+        for (block, runs) in function.blocks.iter().zip(&account.runs) {
+            let runs = runs.first().copied().unwrap_or(0.0);
             for _ in block.instructions.iter().filter(|instruction| instruction.op == Op::Barrier) {
                 for (parent, child) in tree(TileId::FIRST, TileSet::all(grid)) {
                     count((parent, child), runs);

@@ -167,6 +167,7 @@ pub struct Instruction {
     pub target: Option<Var>,
     /// Only a check has more than two.
     pub operands: [Operand; 4],
+    /// For an allocation, the object.
     pub immediate: i64,
     pub place: Place,
     pub access: Option<Access>,

@@ -30,7 +30,8 @@ impl Selector<'_> {
 
     pub(super) fn allocate(&mut self, target: Var, object: ObjectId, words: Operand) {
         let Some(copies) = self.context.mirrors.of(object) else {
-            self.emit_at(self.home(object), Op::Raw(Opcode::Allocate), Some(target), &[words]);
+            self.emit_at(self.home(object), Op::Raw(Opcode::Allocate), Some(target), &[words]).immediate =
+                object.0.into();
             if self.home(object) != self.in_order() {
                 // Tile 0 must print nothing more until it knows that there was room.
                 self.emit_at(self.in_order(), Op::Raw(Opcode::Move), None, &[target.into()]);
@@ -41,7 +42,8 @@ impl Selector<'_> {
             copies.stride / self.scratch.precision.word_bytes() * self.context.all.len().next_power_of_two() as i64;
         let (count, block) = (self.fresh(), self.fresh());
         self.emit_at(self.keeper(), Op::Constant, Some(count), &[words.into()]);
-        self.emit_at(self.keeper(), Op::Raw(Opcode::Allocate), Some(block), &[count.into()]);
+        self.emit_at(self.keeper(), Op::Raw(Opcode::Allocate), Some(block), &[count.into()]).immediate =
+            object.0.into();
         self.emit_at(self.in_order(), Op::Raw(Opcode::Move), Some(target), &[block.into()]);
     }
 

@@ -29,7 +29,7 @@ impl<'a> Walker<'a> {
         let own = &self.outlines[frame.function].function.loops[position];
         if let Some(trips) = own.trips.and_then(Operand::as_var).filter(|trips| frame.values[trips.index()].is_none()) {
             frame.values[trips.index()] = Some(ASSUMED_TURNS);
-            self.guess(frame, own.origin, Guess::Trips);
+            self.guess(frame, own.origin, Guess::Trips, own.entry + 1..own.end);
         }
         if self.present_tile() == TileId::FIRST {
             let trips = own.trips.and_then(|trips| self.read(&frame.values, trips)).unwrap_or(0).max(0);
@@ -64,11 +64,11 @@ impl<'a> Walker<'a> {
     pub(super) fn jump(&mut self, frame: &mut Frame, from: BlockId, target: BlockId) -> BlockId {
         let Some(running) = frame.running.last_mut().filter(|_| target <= from) else { return target };
         running.done += 1;
-        let (origin, end) = (running.origin, running.cycle.end);
+        let (origin, &Cycle { header, end, .. }) = (running.origin, running.cycle);
         if self.steps < running.deadline || running.done <= ASSUMED_TURNS && self.steps < 2 * MOST_INSTRUCTIONS_WALKED {
             return target;
         }
-        self.guess(frame, origin, Guess::CutShort);
+        self.guess(frame, origin, Guess::CutShort, header..end);
         end
     }
 
@@ -103,7 +103,14 @@ impl<'a> Walker<'a> {
                 (branch.origin, Guess::Half, std::mem::replace(last, !*last))
             }
         };
-        self.guess(frame, origin, guess);
+        let decided = match (guess, frame.running.last()) {
+            (Guess::Trips | Guess::Never, Some(running)) => running.cycle.header..running.cycle.end,
+            _ => match self.outlines[frame.function].function.blocks[target.max(1) - 1].exit {
+                Exit::Jump(join) if join > target && target > at => at + 1..join,
+                _ => at + 1..target.max(at + 1),
+            },
+        };
+        self.guess(frame, origin, guess, decided);
         taken
     }
 

@@ -54,6 +54,9 @@ impl Walker<'_> {
         {
             *self.accounts[frame.function].sent.entry((tile, TileSet::of(to))).or_default() +=
                 words as f64 * self.weight;
+            let object =
+                self.subject.or_else(|| self.memory.object_at(first.filter(|_| !matches!(link, Link::Give(_)))?));
+            self.ledger.sent(tile, object, words as f64 * self.weight);
         }
         None
     }

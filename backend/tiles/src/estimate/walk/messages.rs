@@ -49,6 +49,8 @@ impl Walker<'_> {
     ) {
         let (grid, weight) = (self.hardware.grid, self.weight);
         let on_the_way = self.count_traffic(frame, message);
+        let object = copies.and_then(|(base, _)| self.memory.object_at(base));
+        self.ledger.sent(message.from, object, message.words() as f64 * weight);
         let clock = |walker: &Self, tile: TileId| walker.totals[tile.index()].total();
         let start = on_the_way.iter().map(|tile| clock(self, tile).max(switches[tile.index()])).fold(0.0, f64::max);
         let ends = message.to.with(TileSet::of(message.from));
@@ -111,6 +113,10 @@ impl Walker<'_> {
                 }
             }
         }
-        f64::from(misses) * f64::from(self.hardware.cache.miss)
+        let cycles = f64::from(misses) * f64::from(self.hardware.cache.miss);
+        if misses > 0 {
+            self.ledger.missed(tile, self.memory.object_at(base), cycles * self.weight);
+        }
+        cycles
     }
 }

@@ -6,6 +6,8 @@ mod messages;
 mod step;
 mod waits;
 
+use std::ops::Range;
+
 use control::Running;
 use raw::{Hardware, TileId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,6 +15,7 @@ use scode::{FunctionId, ObjectId, Operand, Origin};
 
 use super::Guess;
 use super::memory::Memory;
+use super::origins::Ledger;
 use super::outline::Outline;
 use super::timing::Cost;
 use crate::mcode::*;
@@ -28,8 +31,10 @@ pub struct Account {
     pub blocks: Vec<Vec<Cost>>,
     /// By loop: how often it was entered, and its iterations.
     pub loops: Vec<(f64, f64)>,
-    /// By block: how often tile 0 ran it.
-    pub runs: Vec<f64>,
+    /// By block and then by tile: how often it ran.
+    pub runs: Vec<Vec<f64>>,
+    /// The blocks for which that rests on a guess.
+    pub guessed: FxHashSet<Range<BlockId>>,
     /// The words of its messages, by sender and receivers.
     pub sent: FxHashMap<(TileId, TileSet), f64>,
     /// By block: whether its branch was last assumed taken.
@@ -54,8 +59,11 @@ pub struct Walker<'a> {
     pub divided: FxHashMap<LoopKey, f64>,
     /// Those that turn out not to be divisible after all, at least once.
     pub undivided: FxHashSet<LoopKey>,
-    /// The totals where the measured part of the run ends, if that is before its end.
-    pub counted: Option<Vec<Cost>>,
+    pub ledger: Ledger,
+    /// The measured part of the run has ended.
+    has_stopped: bool,
+    /// In a chain: the object for which a routine runs.
+    subject: Option<ObjectId>,
     /// How many executions the present one stands for.
     weight: f64,
     steps: u64,
@@ -95,9 +103,10 @@ impl<'a> Walker<'a> {
         let tables: Vec<_> = layout.tables.iter().map(|offset| (start + offset) as i64).collect();
         let tiles = used.iter().last().map_or(1, |last| last.index() + 1);
         let account = |outline: &Outline| Account {
-            blocks: outline.blocks.iter().map(|block| vec![Cost::default(); block.timing.costs.len()]).collect(),
+            blocks: outline.blocks.iter().map(|block| vec![Cost::default(); block.timing.tiles.len()]).collect(),
             loops: vec![(0.0, 0.0); outline.function.loops.len()],
-            runs: vec![0.0; outline.blocks.len()],
+            runs: outline.blocks.iter().map(|block| vec![0.0; block.timing.tiles.len()]).collect(),
+            guessed: FxHashSet::default(),
             sent: FxHashMap::default(),
             taken: vec![false; outline.blocks.len()],
             activations: 0,
@@ -115,7 +124,9 @@ impl<'a> Walker<'a> {
             resizes: 0.0,
             divided: FxHashMap::default(),
             undivided: FxHashSet::default(),
-            counted: None,
+            ledger: Ledger::new(tiles),
+            has_stopped: false,
+            subject: None,
             weight: 1.0,
             steps: 0,
             depth: 0,
@@ -124,6 +135,7 @@ impl<'a> Walker<'a> {
             headers: FxHashMap::default(),
         };
         for (table, address) in source.tables.iter().zip(walker.tables.clone()) {
+            walker.memory.place(address, table.object, table.words as u64 * u64::from(hardware.word.bytes()));
             if let &[value] = &table.values[..] {
                 walker.samples.extend(walker.read(&[], value).map(|word| (address, word)));
             }
@@ -169,7 +181,13 @@ impl<'a> Walker<'a> {
             }
             self.spend(frame, at);
             self.steps += 1 + block.control.len() as u64;
-            block.control.iter().for_each(|instruction| self.step(frame, at, instruction));
+            for instruction in &block.control {
+                self.ledger.origin = instruction.origin;
+                self.step(frame, at, instruction);
+                if self.has_stopped {
+                    return;
+                }
+            }
             block.opens_loop.into_iter().for_each(|position| self.open_loop(frame, position));
             at = match outline.function.blocks[at].exit {
                 Exit::Next => at + 1,
@@ -201,6 +219,9 @@ impl<'a> Walker<'a> {
             self.run(frame, region.first, region.end);
             events.extend(self.share.take().map(|share| share.events));
         }
+        let first = &self.outlines[frame.function].function.blocks[region.first..region.end];
+        let mut origins = first.iter().flat_map(|block| &block.instructions).map(|instruction| instruction.origin);
+        self.ledger.origin = origins.find(|&origin| origin != Origin::default()).unwrap_or_default();
         for (tile, waits::Waits { send, receive }) in tiles.zip(waits::played(&events, self.weight)) {
             self.charge(frame, region.first, tile, Cost { send, receive, ..Cost::default() });
         }
@@ -213,12 +234,21 @@ impl<'a> Walker<'a> {
     fn spend(&mut self, frame: &Frame, at: BlockId) {
         let outline = &self.outlines[frame.function];
         let timing = &outline.blocks[at].timing;
-        if self.present_tile() == TileId::FIRST {
-            self.accounts[frame.function].runs[at] += self.weight;
+        if !timing.receivers.is_empty() {
+            let sender = timing.tiles.get(timing.senders.lowest().index());
+            self.ledger.origin = sender.and_then(|own| own.parts.first()).map_or(Origin::default(), |part| part.0);
+            self.wait_for(frame, at, timing.receivers, timing.senders);
         }
-        self.wait_for(frame, at, timing.receivers, timing.senders);
-        for tile in self.among(outline.function.blocks[at].team).iter() {
-            self.charge(frame, at, tile, timing.costs[tile.index()] * self.weight);
+        self.ledger.origin = Origin::default();
+        let account = &mut self.accounts[frame.function];
+        let team = outline.function.blocks[at].team;
+        for tile in among(self.share.as_ref(), team).iter() {
+            let own = &timing.tiles[tile.index()];
+            self.totals[tile.index()] += own.cost * self.weight;
+            account.blocks[at][tile.index()] += own.cost * self.weight;
+            account.runs[at][tile.index()] += self.weight;
+            own.leading.into_iter().for_each(|cost| self.ledger.charge(tile, cost * self.weight));
+            own.parts.last().into_iter().for_each(|part| self.ledger.has_run(tile, part.0));
         }
     }
 
@@ -232,10 +262,12 @@ impl<'a> Walker<'a> {
 
     fn charge(&mut self, frame: &Frame, at: BlockId, tile: TileId, cost: Cost) {
         self.totals[tile.index()] += cost;
+        self.ledger.charge(tile, cost);
         self.accounts[frame.function].blocks[at][tile.index()] += cost;
     }
 
-    fn guess(&mut self, frame: &mut Frame, origin: Origin, guess: Guess) {
+    fn guess(&mut self, frame: &mut Frame, origin: Origin, guess: Guess, decided: Range<BlockId>) {
+        self.accounts[frame.function].guessed.insert(decided);
         frame.has_guessed = true;
         self.guesses.insert((origin, guess));
     }
@@ -244,13 +276,8 @@ impl<'a> Walker<'a> {
         self.share.as_ref().map_or(TileId::FIRST, |share| share.tile)
     }
 
-    /// Those of `tiles` that are being walked.
     fn among(&self, tiles: TileSet) -> TileSet {
-        match self.share {
-            Some(Share { tile, .. }) if tiles.contains(tile) => TileSet::of(tile),
-            Some(_) => TileSet::default(),
-            None => tiles,
-        }
+        among(self.share.as_ref(), tiles)
     }
 
     fn read(&self, values: &[Value], operand: Operand) -> Value {
@@ -260,6 +287,15 @@ impl<'a> Walker<'a> {
             Operand::Float(value) => Some(self.hardware.word.encode_float(value)),
             Operand::Table(table) => self.tables.get(table.index()).copied(),
         }
+    }
+}
+
+/// Those of `tiles` that are being walked.
+fn among(share: Option<&Share>, tiles: TileSet) -> TileSet {
+    match share {
+        Some(&Share { tile, .. }) if tiles.contains(tile) => TileSet::of(tile),
+        Some(_) => TileSet::default(),
+        None => tiles,
     }
 }
 

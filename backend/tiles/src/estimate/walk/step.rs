@@ -3,7 +3,7 @@
 
 use raw::TileId;
 use raw::isa::Opcode;
-use scode::{FunctionId, Origin, Service};
+use scode::{FunctionId, ObjectId, Origin, Service};
 
 use super::{ASSUMED_TURNS, Cost, Frame, Guess, Value, Walker};
 use crate::budgets::{DEEPEST_CALL_ESTIMATED, DEEPEST_GUESS, MOST_INSTRUCTIONS_WALKED};
@@ -40,17 +40,19 @@ impl<'a> Walker<'a> {
             Op::Raw(Opcode::Lw) if instruction.target.is_some() => {
                 address.and_then(|at| self.samples.get(&at).copied())
             }
-            Op::Raw(opcode @ (Opcode::Lw | Opcode::Sw)) => {
+            Op::Raw(Opcode::Lw | Opcode::Sw) => {
                 let stride = instruction.access.map_or(0, |access| access.stride);
                 for tile in if stride == 0 { TileSet::of(tile) } else { tiles }.iter() {
                     let own = address.map(|address| address.wrapping_add(stride * tile.index() as i64));
-                    self.access(frame, at, tile, own, opcode == Opcode::Sw);
+                    self.access(frame, at, tile, own, instruction);
                 }
                 return;
             }
-            Op::Raw(Opcode::Allocate) => self.memory.allocate(s.unwrap_or(ASSUMED_TURNS)),
+            Op::Raw(Opcode::Allocate) => {
+                self.memory.allocate(ObjectId(instruction.immediate as u32), s.unwrap_or(ASSUMED_TURNS))
+            }
             Op::Raw(Opcode::Free) => return s.into_iter().for_each(|block| self.memory.free(block)),
-            Op::Raw(Opcode::Service(Service::StopCount)) => return self.counted = Some(self.totals.clone()),
+            Op::Raw(Opcode::Service(Service::StopCount)) => return self.has_stopped = true,
             Op::Raw(Opcode::Service(Service::CountResize)) => return self.resizes += self.weight,
             // A divider's two results are kept in one value.
             Op::Raw(Opcode::Div) => s.zip(t).and_then(|(s, t)| {
@@ -82,18 +84,17 @@ impl<'a> Walker<'a> {
     }
 
     /// An access at an unknown address is taken to hit.
-    fn access(&mut self, frame: &Frame, at: BlockId, tile: TileId, address: Value, stores: bool) {
+    fn access(&mut self, frame: &Frame, at: BlockId, tile: TileId, address: Value, instruction: &Instruction) {
         let Some(address) = address else { return };
+        let stores = instruction.is(Opcode::Sw);
         if stores && !self.samples.is_empty() {
             self.samples.remove(&address);
         }
         if self.memory.misses(tile, address, stores) {
-            self.charge(
-                frame,
-                at,
-                tile,
-                Cost { cache: f64::from(self.hardware.cache.miss) * self.weight, ..Cost::default() },
-            );
+            let cache = f64::from(self.hardware.cache.miss) * self.weight;
+            self.charge(frame, at, tile, Cost { cache, ..Cost::default() });
+            let object = instruction.access.map(|access| access.object).filter(|&object| Some(object) != self.header);
+            self.ledger.missed(tile, object.or(self.subject), cache);
         }
     }
 
@@ -116,10 +117,17 @@ impl<'a> Walker<'a> {
         if is_too_deep
             || self.steps > if activations > 0 { MOST_INSTRUCTIONS_WALKED } else { 4 * MOST_INSTRUCTIONS_WALKED }
         {
-            return self.guess(frame, origin, Guess::NotFollowed);
+            return self.guess(frame, origin, Guess::NotFollowed, at..at + 1);
         }
         let before = self.totals.clone();
+        self.among(self.outlines[callee.index()].function.followers())
+            .iter()
+            .for_each(|tile| self.ledger.has_run(tile, origin));
+        if self.outlines[callee.index()].function.is_routine {
+            self.subject = arguments.first().and_then(|&base| self.memory.object_at(base?));
+        }
         frame.outgoing = self.call(callee, arguments);
+        self.subject = None;
         if activations == 0 {
             let spent = self.totals.iter().zip(before).map(|(&now, before)| now - before);
             self.accounts[frame.function].blocks[at].iter_mut().zip(spent).for_each(|(own, spent)| *own += spent);
