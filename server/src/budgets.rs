@@ -100,3 +100,15 @@ pub const COMPLETION_FILES: usize = 100;
 pub const RENAME_PLACES: usize = 4;
 /// Each is nested in the next, and JSON readers limit how deep that may go.
 pub const SELECTION_RANGES: usize = 64;
+/// In a profile's table. The others share a row.
+pub const LINES_LISTED: usize = 12;
+/// A line or a kind of stall that takes less of the run is listed without its causes.
+pub const PERCENT_EXPLAINED: u64 = 10;
+/// In each cause of a line's stalls.
+pub const ARRAYS_NAMED: usize = 3;
+/// Edits that advice compiles and estimates, besides two settings.
+pub const EDITS_TRIED: usize = 6;
+/// A program with more operations takes seconds to compile, so no change to it is tried.
+pub const ORIGINS_ADVISED_ON: usize = 1500;
+/// Advice waits so long after the last lens, since the next edit would waste it.
+pub const PAUSE_BEFORE_ADVICE: Duration = Duration::from_millis(400);

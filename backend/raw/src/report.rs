@@ -55,6 +55,18 @@ pub struct Stalls {
     pub receive: u64,
 }
 
+impl TileReport {
+    /// Its cycles on the network.
+    pub fn waits(&self) -> u64 {
+        self.stalls.send + self.stalls.receive
+    }
+
+    /// Its other cycles, but the idle ones.
+    pub fn work(&self) -> u64 {
+        self.busy + self.stalls.total() - self.waits()
+    }
+}
+
 impl Stalls {
     pub fn by_kind(&self) -> [(&'static str, u64); 7] {
         [
@@ -70,6 +82,18 @@ impl Stalls {
 
     pub fn total(&self) -> u64 {
         self.by_kind().iter().map(|(_, cycles)| cycles).sum()
+    }
+}
+
+impl std::ops::AddAssign for Stalls {
+    fn add_assign(&mut self, other: Stalls) {
+        self.cache += other.cache;
+        self.resource += other.resource;
+        self.bypass += other.bypass;
+        self.mispredict += other.mispredict;
+        self.interrupt += other.interrupt;
+        self.send += other.send;
+        self.receive += other.receive;
     }
 }
 

@@ -83,6 +83,8 @@ pub struct Program {
     pub texts: Vec<String>,
     /// The loop directives that were not followed. They are no part of the text form.
     pub warnings: Vec<Warning>,
+    /// What the optimiser has done to nests of its own accord, in words for the user. Nor are these.
+    pub choices: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

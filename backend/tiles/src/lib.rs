@@ -9,6 +9,7 @@ mod emit;
 mod estimate;
 mod flow;
 pub mod genetic;
+mod handling;
 mod mcode;
 mod placement;
 mod plan;
@@ -18,7 +19,10 @@ mod select;
 mod tile_set;
 pub mod view;
 
+use std::collections::BTreeMap;
+
 pub use estimate::{Assumption, Estimate, LoopEstimate, OriginEstimate};
+pub use handling::{Handling, Sharing};
 pub use plan::{Migration, Obstacle};
 use raw::Hardware;
 use raw::isa::INSTRUCTION_MEMORY;
@@ -69,6 +73,7 @@ pub struct Compiled {
     /// The steps of directives that are not obeyed.
     pub ignored: Vec<scode::Warning>,
     pub estimate: Estimate,
+    pub handling: BTreeMap<scode::Origin, Handling>,
     pub arrays: Vec<view::Array>,
     hardware: Hardware,
     mcode: mcode::Program,
@@ -157,8 +162,9 @@ impl<'a> Job<'a> {
             let alone = || self.build(&plan::Plan { unrolled_size: plan.unrolled_size, ..plan::Plan::serial() });
             estimate.count_iterations_of(&whole_loops.map_or_else(|| alone().map(|it| it.estimate.loops), Ok)?);
         }
+        let obstacles = if hardware.grid.tile_count() > 1 { plan::obstacles(self, &plan) } else { Default::default() };
         if hardware.grid.tile_count() > 1 {
-            let (obstacles, divided) = (plan::obstacles(self, &plan), plan::divided_origins(source, &plan));
+            let divided = plan::divided_origins(source, &plan);
             for each in &mut estimate.loops {
                 // In a chain every tile is busy with a serial loop, but they all do the same.
                 if chained.is_some() && !divided.contains(&each.origin) {
@@ -175,6 +181,7 @@ impl<'a> Job<'a> {
             line_origins,
             warnings,
             ignored: plan::ignored(self, &plan),
+            handling: handling::of(source, &plan, &estimate, &obstacles),
             estimate,
             arrays,
             hardware: hardware.clone(),

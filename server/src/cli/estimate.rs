@@ -4,13 +4,17 @@ use std::path::Path;
 
 use anyhow::Result;
 use raw::Report;
+use rayon::prelude::*;
 use serde::Serialize;
 
-use super::load::BuildOptions;
+use super::load::{BuildOptions, Loaded};
 use super::{Format, Outcome, print};
 use crate::driver::front_end::OnError;
-use crate::driver::{SourceLine, assumptions, estimate_text};
-use crate::report;
+use crate::driver::profile::{Line, shown};
+use crate::driver::{Built, NEVER_CANCELLED, Program, Schedule, SourceLine, assumptions, estimate_text, shown_path};
+use crate::ide::advice::Advice;
+use crate::ide::profile::Profile;
+use crate::{ide, report};
 
 #[derive(Serialize)]
 struct Answer<'a> {
@@ -18,6 +22,8 @@ struct Answer<'a> {
     report: &'a Report,
     assumptions: Vec<Assumption<'a>>,
     loops: Vec<Loop>,
+    lines: Vec<Line>,
+    advice: &'a [Advice],
 }
 
 #[derive(Serialize)]
@@ -36,16 +42,21 @@ struct Loop {
     tiles: usize,
 }
 
-pub fn run(path: &Path, options: &BuildOptions, format: Format, page: Option<&Path>) -> Result<Outcome> {
+pub fn run(path: &Path, options: &BuildOptions, format: Format, page: Option<&Path>, advises: bool) -> Result<Outcome> {
     anyhow::ensure!(
         page.is_none_or(report::is_page),
         "this report is a page, so its name must end in .html; for JSON, use `--format json`"
     );
     let Some(loaded) = options.load(path, OnError::Stop, false)? else { return Ok(Outcome::Faulty) };
     let (program, (built, generations)) = (&loaded.program, loaded.build()?);
+    let advice = if advises { advice(&loaded, &built) } else { Vec::new() };
     if let Some(page) = page {
-        report::View::of(program, &built).with_generations(&generations).write(page)?;
+        let mut view = report::View::of(program, &built).with_generations(&generations);
+        (view.advice, view.scaling) =
+            (advice.clone(), if advises { program.scaling(NEVER_CANCELLED) } else { Vec::new() });
+        view.write(page)?;
     }
+    let lines = program.estimated_lines(&built);
     let estimate = &built.tiles.estimate;
     let line = |origin: scode::Origin| program.places.line(origin.0).map(|line: &SourceLine| line.line);
     if format == Format::Json {
@@ -66,10 +77,28 @@ pub fn run(path: &Path, options: &BuildOptions, format: Format, page: Option<&Pa
                 .map(|(line, text)| Assumption { line, text })
                 .collect(),
             loops: estimate.loops.iter().filter_map(of_loop).collect(),
+            lines: shown(lines),
+            advice: &advice,
         };
         print(&(serde_json::to_string(&answer)? + "\n"))?;
         return Ok(Outcome::Done);
     }
-    print(&estimate_text(estimate, &program.places, &program.target.hardware))?;
+    let item =
+        |each: &Advice| format!("{}:{}: {}\n", each.path.display(), each.line, each.title(estimate.report.cycles));
+    let heading = if advice.is_empty() { "" } else { "\nadvice:\n" };
+    print(&(estimate_text(estimate, &lines, &program.places, &program.target.hardware) + heading))?;
+    print(&advice.iter().map(item).collect::<String>())?;
     Ok(Outcome::Done)
+}
+
+fn advice(loaded: &Loaded, built: &Built) -> Vec<Advice> {
+    let Some((db, entry)) = loaded.changeable_source() else { return Vec::new() };
+    let schedule = Schedule { estimate: built.tiles.estimate.clone(), handling: built.tiles.handling.clone() };
+    let Some(profile) = Profile::of(db, entry, &loaded.program.target, Some(schedule.into())) else {
+        return Vec::new();
+    };
+    let _spinner = super::progress::spinner("trying changes");
+    let estimate = |program: &Program| Some(program.schedule(None, NEVER_CANCELLED).ok()?.estimate);
+    let all = ide::advice::advice(db, &profile, &|programs| programs.par_iter().map(estimate).collect());
+    all.into_iter().map(|each| Advice { path: shown_path(&each.path).to_owned(), ..each }).collect()
 }

@@ -1,10 +1,11 @@
 //! The options that `compile`, `run` and `estimate` share, and the program that they ask the driver for.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use hir::items::main_function;
+use hir::items::{FunctionId, main_function};
 use raw::Report;
 use tiles::genetic::Genes;
 
@@ -61,6 +62,8 @@ pub struct BuildOptions {
 
 pub struct Loaded<'a> {
     pub program: Program,
+    /// Unless it is PCODE. The process ends with the command, and freeing every query's result would only delay it.
+    source: Option<(ManuallyDrop<Workspace>, FunctionId)>,
     search: &'a SearchOptions,
     saved: Option<Saved>,
     /// What a saved placement must have been found for.
@@ -127,9 +130,8 @@ impl BuildOptions {
         };
         render::warnings(&program.warnings);
         render::notes(&program.notes);
-        // The process ends with the command, and freeing every query's result would only delay it.
-        std::mem::forget(workspace);
-        Ok(Some(Loaded { program, search: &self.search, saved, digest }))
+        let source = Some((ManuallyDrop::new(workspace), entry));
+        Ok(Some(Loaded { program, source, search: &self.search, saved, digest }))
     }
 
     fn load_pcode(&self, path: &Path, saved: Option<Saved>, verifies: bool) -> Result<Option<Loaded<'_>>> {
@@ -150,7 +152,7 @@ impl BuildOptions {
         let (target, digest) =
             choose_precision(saved.as_ref(), |unstated| self.target(&defaults, unstated), digest_for)?;
         let program = front_end::from_pcode(code, target, places, verifies);
-        Ok(Some(Loaded { program, search: &self.search, saved, digest }))
+        Ok(Some(Loaded { program, source: None, search: &self.search, saved, digest }))
     }
 }
 
@@ -170,6 +172,13 @@ fn choose_precision(
 }
 
 impl Loaded<'_> {
+    /// The source, unless a search has placed the program, so that its cycles say nothing of a changed one's.
+    pub fn changeable_source(&self) -> Option<(&dyn base::Db, &FunctionId)> {
+        let (workspace, entry) =
+            self.source.as_ref().filter(|_| self.saved.is_none() && !self.program.target.searches)?;
+        Some((&workspace.db, entry))
+    }
+
     /// The genes that the options ask for, if any. After a search, also the best run of each generation.
     pub fn placement(&self) -> Result<(Option<Genes>, Vec<Report>)> {
         let (searches, destination) = (self.program.target.searches, self.search.save_placement.as_deref());

@@ -64,6 +64,9 @@ enum Command {
         /// Also write the tile view, as a page
         #[arg(long, value_name = "FILE.html")]
         report: Option<PathBuf>,
+        /// Do not try changes to the program, each of which takes another compile
+        #[arg(long)]
+        no_advice: bool,
         #[command(flatten)]
         build: load::BuildOptions,
     },
@@ -138,7 +141,9 @@ pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Lsp { client_process, .. } => crate::lsp::serve(client_process),
         Command::Check { paths, format } => check::run(&paths, format),
-        Command::Estimate { file, format, report, build } => estimate::run(&file, &build, format, report.as_deref()),
+        Command::Estimate { file, format, report, no_advice, build } => {
+            estimate::run(&file, &build, format, report.as_deref(), !no_advice)
+        }
         Command::Explain { code } => explain::run(code.as_deref()),
         Command::Completions { shell } => completions(shell),
         Command::Compile { file, output, dump, build } => compile::run(&file, &output, &build, dump),

@@ -12,6 +12,7 @@ use super::load::BuildOptions;
 use super::{Outcome, print, render};
 use crate::driver::front_end::OnError;
 use crate::driver::placement::Saved;
+use crate::driver::profile::{Line, shown};
 use crate::driver::{self, BackEnd, Folder, NEVER_CANCELLED, Reference, Simulation};
 use crate::report::{View, is_page};
 
@@ -118,6 +119,7 @@ impl Echo {
 struct Measured<'a> {
     #[serde(flatten)]
     report: &'a Report,
+    lines: Vec<Line>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     generations: &'a [Report],
 }
@@ -142,14 +144,17 @@ fn simulate(
     echo.finish()?;
     let run = result.map_err(|stopped| stopped.cause)?;
     if std::io::stderr().is_terminal() {
-        eprint!("\n{}", driver::table(&run.report, simulation.hardware, ""));
+        eprint!("\n{}", driver::table(&run.report, &run.lines, simulation.hardware, ""));
     }
     warn_of_differences(&run.warnings, simulation.reference);
     if let Some(path) = options.report.as_ref().filter(|path| is_page(path)) {
         view().with_run(run).write(path)?;
     } else if let Some(path) = &options.report {
-        std::fs::write(path, serde_json::to_string(&Measured { report: &run.report, generations })? + "\n")
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        std::fs::write(
+            path,
+            serde_json::to_string(&Measured { report: &run.report, lines: shown(run.lines), generations })? + "\n",
+        )
+        .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }

@@ -31,12 +31,12 @@ impl Program {
             contents.target = Some(self.target.back_end);
             return Ok(Artefact { contents, c_source: Some(source), warnings });
         }
-        let Built { scode, tiles, warnings } = self.build(genes, cancelled)?;
+        let Built { scode, tiles, assembly, remarks, warnings } = self.build(genes, cancelled)?;
         if dumps {
             contents.texts.push((format!("{name}.scode"), scode.to_string()));
             contents.texts.push((format!("{name}.mcode"), tiles.mcode()));
         }
-        contents.add_assembly(&self.target.hardware, tiles.assembly);
+        contents.add_assembly(&self.target.hardware, assembly, remarks);
         Ok(Artefact { contents, c_source: None, warnings })
     }
 }

@@ -11,6 +11,7 @@ use raw::{Hardware, WordSize};
 
 use super::front_end::{linked_in_doubles, read_pcode};
 use super::manifest::{self, Manifest, digest_of_file};
+use super::profile::Remarks;
 use super::target::read_hardware;
 use super::{BackEnd, Places, Program, Reference, Simulation};
 use crate::{interrupt, text_file};
@@ -22,6 +23,7 @@ pub struct Folder {
     pub hardware: Hardware,
     pub assembly: Vec<String>,
     pub places: Places,
+    pub remarks: Remarks,
     pub reference: Reference,
 }
 
@@ -33,6 +35,7 @@ pub struct Contents {
     pub target: Option<BackEnd>,
     /// As the folder's files name them.
     pub places: Places,
+    remarks: Remarks,
     pub entry: String,
     folder: PathBuf,
 }
@@ -50,12 +53,14 @@ impl Contents {
             copies: Vec::new(),
             target: None,
             places: program.places.relative_to(folder),
+            remarks: Remarks::default(),
             entry: program.code.entry.clone(),
             folder: folder.to_owned(),
         }
     }
 
-    pub fn add_assembly(&mut self, hardware: &Hardware, assembly: Vec<String>) {
+    pub fn add_assembly(&mut self, hardware: &Hardware, assembly: Vec<String>, remarks: Remarks) {
+        self.remarks = remarks;
         self.texts.extend(hardware.grid.tiles().map(raw::TileId::file_name).zip(assembly));
         self.texts.push((Hardware::FILE_NAME.to_owned(), hardware.to_xml()));
     }
@@ -102,6 +107,7 @@ impl Contents {
             digests: digests.collect(),
             target: self.target,
             places: self.places.clone(),
+            remarks: self.remarks.clone(),
         }
     }
 
@@ -173,6 +179,7 @@ impl Folder {
             assembly: &self.assembly,
             hardware: &self.hardware,
             places: &self.places,
+            remarks: &self.remarks,
             reference: &self.reference,
         }
     }
@@ -210,6 +217,12 @@ impl Folder {
             }
             None => Reference::None,
         };
-        Ok(Folder { hardware, assembly, places: manifest.places.found_from(path), reference })
+        Ok(Folder {
+            hardware,
+            assembly,
+            places: manifest.places.found_from(path),
+            remarks: manifest.remarks,
+            reference,
+        })
     }
 }

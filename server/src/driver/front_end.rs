@@ -68,7 +68,8 @@ pub fn from_source<'db>(
         true => Reference::Doubles(code_for(target.in_doubles())),
         false => Reference::None,
     };
-    Ok(Program { code: lowered.program.clone(), target, places, reference, warnings, notes: notes(lowered) })
+    let loops = if target.is_host() { Default::default() } else { super::profile::LoopNames::of(db, lowered) };
+    Ok(Program { code: lowered.program.clone(), target, places, loops, reference, warnings, notes: notes(lowered) })
 }
 
 fn notes(lowered: &Lowered) -> Vec<String> {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::profile::Remarks;
 use super::{BackEnd, Places};
 use crate::text_file;
 
@@ -26,6 +27,8 @@ pub struct Manifest {
     pub target: Option<BackEnd>,
     #[serde(flatten)]
     pub places: Places,
+    #[serde(default, skip_serializing_if = "Remarks::is_empty")]
+    pub remarks: Remarks,
 }
 
 impl Manifest {

@@ -5,7 +5,6 @@
 
 mod artefact;
 mod back_end;
-mod cycles;
 mod failure;
 mod folder;
 pub mod front_end;
@@ -14,16 +13,17 @@ mod manifest;
 pub mod placement;
 mod places;
 mod precision;
+pub mod profile;
 mod run;
 mod target;
 
-pub use back_end::Built;
-pub use cycles::{assumptions, estimate_text, grouped, machine, table};
+pub use back_end::{Built, Scaled, Schedule};
 pub use failure::{Failure, Message};
 pub use folder::{Contents, Folder, Written, c_file};
 pub use manifest::FILE_NAME as MANIFEST;
-pub use places::{Places, SourceLine};
+pub use places::{Places, SourceLine, shown_path};
 pub use precision::Reference;
+pub use profile::{assumptions, estimate_text, grouped, machine, table};
 pub use run::{Run, Simulation, Stopped};
 pub use target::{BackEnd, Placement, Precision, Target};
 
@@ -32,6 +32,7 @@ pub struct Program {
     pub code: pcode::Program,
     pub target: Target,
     pub places: Places,
+    pub loops: profile::LoopNames,
     pub reference: Reference,
     /// What the front end had to leave out.
     pub warnings: Vec<Message>,
@@ -45,6 +46,7 @@ pub const NEVER_CANCELLED: Cancelled = &|| false;
 
 impl Program {
     pub fn new(code: pcode::Program, target: Target, places: Places) -> Program {
-        Program { code, target, places, reference: Reference::None, warnings: Vec::new(), notes: Vec::new() }
+        let (loops, warnings, notes) = Default::default();
+        Program { code, target, places, loops, reference: Reference::None, warnings, notes }
     }
 }

@@ -108,10 +108,14 @@ fn excerpt(line: &str) -> String {
 }
 
 impl SourceLine {
-    /// Relative to the working folder, if the file is in it.
     pub fn shown_path(&self) -> &Path {
-        self.path.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(&self.path)
+        shown_path(&self.path)
     }
+}
+
+/// Relative to the working folder, if the file is in it.
+pub fn shown_path(path: &Path) -> &Path {
+    path.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(path)
 }
 
 impl std::fmt::Display for SourceLine {

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use raw::{Hardware, Report, RunError};
 
 use super::precision::Printed;
+use super::profile::{self, Line, Remarks};
 use super::{Built, Cancelled, Failure, NEVER_CANCELLED, Places, Program, Reference};
 use crate::budgets;
 
@@ -15,12 +16,14 @@ pub struct Simulation<'a> {
     pub assembly: &'a [String],
     pub hardware: &'a Hardware,
     pub places: &'a Places,
+    pub remarks: &'a Remarks,
     pub reference: &'a Reference,
 }
 
 #[derive(Clone)]
 pub struct Run {
     pub report: Report,
+    pub lines: Vec<Line>,
     /// The start of both streams, in the order that they were printed.
     pub output: String,
     /// Where it differs from its reference.
@@ -56,7 +59,8 @@ impl Simulation<'_> {
         let output = excerpt(&output);
         match result {
             Ok(report) => {
-                Ok(Run { warnings: self.reference.warnings(&printed, report.busy(), cancelled), report, output })
+                let lines = profile::lines(&report, self.places, self.remarks, false);
+                Ok(Run { warnings: self.reference.warnings(&printed, report.busy(), cancelled), report, lines, output })
             }
             Err(error) => Err(Stopped { output, cause: self.failure(error).into() }),
         }
@@ -79,7 +83,7 @@ impl Simulation<'_> {
 impl Program {
     pub fn simulation<'a>(&'a self, built: &'a Built) -> Simulation<'a> {
         let Program { target, places, reference, .. } = self;
-        Simulation { assembly: &built.tiles.assembly, hardware: &target.hardware, places, reference }
+        Simulation { assembly: &built.assembly, hardware: &target.hardware, places, remarks: &built.remarks, reference }
     }
 
     /// Gives warnings where the output differs from its reference.

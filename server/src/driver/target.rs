@@ -132,6 +132,15 @@ impl Target {
         Target { hardware: Hardware { word: WordSize::Bits64, ..self.hardware.clone() }, ..self.clone() }
     }
 
+    pub fn in_singles(&self) -> Target {
+        Target { hardware: Hardware { word: WordSize::Bits32, ..self.hardware.clone() }, ..self.clone() }
+    }
+
+    /// `None` if no grid has so many.
+    pub fn on_tiles(&self, count: usize) -> Option<Target> {
+        Some(Target { hardware: Hardware { grid: Grid::of(count)?, ..self.hardware.clone() }, ..self.clone() })
+    }
+
     pub fn lowering(&self) -> lower::Options {
         lower::Options {
             platform: match self.back_end {

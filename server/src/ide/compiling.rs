@@ -2,6 +2,8 @@
 //!
 //! Scheduling is keyed on PCODE, which holds no positions, so an edit that leaves the PCODE equal schedules nothing.
 
+use std::sync::Arc;
+
 use base::{Db, SourceFile};
 use checks::diagnostics::{Diagnostic, Label};
 use hir::body::{Op, VariableId, body};
@@ -11,7 +13,7 @@ use lower::{Holding, Lowered, Refusal};
 
 use crate::budgets;
 use crate::driver::front_end::{self, Job};
-use crate::driver::{BackEnd, Places, Program, Target};
+use crate::driver::{BackEnd, Places, Program, Schedule, Target};
 
 /// Whether the editor tries to compile `function` on its own account.
 pub fn is_entry(db: &dyn Db, function: &FunctionId) -> bool {
@@ -26,8 +28,8 @@ pub fn lowered<'db>(db: &'db dyn Db, entry: &FunctionId, target: &Target) -> &'d
 }
 
 /// `None` if it cannot be compiled.
-pub fn estimate<'db>(db: &'db dyn Db, entry: &FunctionId, target: &Target) -> Option<&'db tiles::Estimate> {
-    schedule(db, Job::new(db, entry.clone(), target.on(BackEnd::Raw))).as_ref()
+pub fn schedule_of(db: &dyn Db, entry: &FunctionId, target: &Target) -> Option<Arc<Schedule>> {
+    schedule(db, Job::new(db, entry.clone(), target.on(BackEnd::Raw))).clone()
 }
 
 #[salsa::tracked]
@@ -36,13 +38,18 @@ fn portable_code<'db>(db: &'db dyn Db, job: Job<'db>) -> Option<pcode::Program> 
 }
 
 #[salsa::tracked]
-fn schedule<'db>(db: &'db dyn Db, job: Job<'db>) -> Option<tiles::Estimate> {
+fn schedule<'db>(db: &'db dyn Db, job: Job<'db>) -> Option<Arc<Schedule>> {
     let program = Program::new(portable_code(db, job).clone()?, job.target(db).clone(), Places::default());
+    until_edited(db, &program).map(Arc::new)
+}
+
+/// Schedules it, as a query that the next edit cancels.
+pub fn until_edited(db: &dyn Db, program: &Program) -> Option<Schedule> {
     let unwind_if_edited = || {
         db.unwind_if_revision_cancelled();
         false
     };
-    program.build(None, &unwind_if_edited).ok().map(|built| built.tiles.estimate)
+    program.schedule(None, &unwind_if_edited).ok()
 }
 
 /// Why each function that carries a directive cannot be compiled.

@@ -1,16 +1,19 @@
 //! Cycle estimates above each function and loop that can be compiled.
 
-use base::{Db, SourceFile, parse};
-use checks::nests;
-use hir::body::{body, find_loop, source_map};
+use base::{Db, SourceFile};
+use hir::body::body;
 use hir::items::{FunctionId, Owner, functions_of, main_function};
 use lower::Lowered;
 use raw::Report;
 use syntax::ast::AstNode;
 use syntax::{SyntaxKind, TextRange};
-use tiles::{Estimate, LoopEstimate, Obstacle};
+use tiles::{Estimate, LoopEstimate};
 
-use super::compiling::{estimate, is_entry, lowered};
+use super::advice::hot_loops::loop_at;
+use super::compiling::is_entry;
+use super::profile::{Profile, trials_of};
+use super::program::Trials;
+use crate::budgets;
 use crate::driver::{Target, front_end, grouped};
 use crate::lines::Lines;
 
@@ -43,49 +46,92 @@ fn ask_for_sizes(db: &dyn Db, file: SourceFile) -> Option<Lens> {
     Some(Lens { range: entry.place(db)?.name_range, title, entry, purpose: Purpose::AskForSizes })
 }
 
-pub fn lenses(db: &dyn Db, file: SourceFile, target: &Target) -> Vec<Lens> {
+/// An entry's estimate for one target, to compare later ones with.
+#[derive(Clone)]
+pub struct Figure {
+    pub entry: String,
+    pub target: Target,
+    pub cycles: u64,
+}
+
+impl Figure {
+    pub fn among(figures: &[Figure], entry: &str, target: &Target) -> Option<u64> {
+        figures.iter().find(|it| it.entry == entry && it.target == *target).map(|it| it.cycles)
+    }
+}
+
+/// `saved` are the figures of the text that was last saved. Also gives those of the present text.
+pub fn lenses(
+    db: &dyn Db,
+    file: SourceFile,
+    target: &Target,
+    trials: &[(u64, Trials)],
+    saved: &[Figure],
+) -> (Vec<Lens>, Vec<Figure>) {
     let entries = functions_of(db, file).into_iter().filter(|function| has_own_estimate(db, function));
-    let mut lenses = Vec::from_iter(ask_for_sizes(db, file));
+    let (mut lenses, mut figures) = (Vec::from_iter(ask_for_sizes(db, file)), Vec::new());
     for entry in entries {
-        let (Ok(lowered), Some(estimate)) = (lowered(db, &entry, target), estimate(db, &entry, target)) else {
-            continue;
+        let searched = trials_of(db, &entry, target, trials).and_then(|it| it.schedule.clone());
+        let Some(profile) = Profile::of(db, &entry, target, searched) else { continue };
+        let lens = |range, remarks: &[Option<String>]| {
+            let title = Vec::from_iter(remarks.iter().flatten().cloned()).join(" · ").replace('`', "");
+            Lens { range, title, entry: entry.clone(), purpose: Purpose::Estimate }
         };
         let header = if entry.owner == Owner::Script {
             Some(TextRange::default())
         } else {
             entry.place(db).map(|place| place.name_range)
         };
-        let guesses = match estimate.assumptions.len() {
-            0 => String::new(),
-            count => format!(" · {count} assumption{}", if count == 1 { "" } else { "s" }),
-        };
-        lenses.extend(header.map(|range| Lens {
-            range,
-            title: title(&estimate.report) + &guesses,
-            entry: entry.clone(),
-            purpose: Purpose::Estimate,
-        }));
-        for figure in estimate.loops.iter().filter(|figure| figure.report.cycles > 0) {
-            let Some((function, id)) = lowered.place(figure.origin.0).filter(|(function, _)| function.file == file)
-            else {
+        let (estimate, name) = (&profile.schedule.estimate, entry.name(db).to_owned());
+        let guessed = profile.lines.iter().filter(|line| line.is_guess).map(|line| line.cycles).sum::<u64>();
+        let count = estimate.assumptions.len();
+        let remarks = [
+            Some(title(&estimate.report, 100 * guessed > budgets::PERCENT_EXPLAINED * profile.cycles())),
+            (count > 0).then(|| format!("{count} assumption{}", if count == 1 { "" } else { "s" })),
+            costliest(db, file, &profile),
+            Figure::among(saved, &name, &profile.target).and_then(|before| change(before, profile.cycles())),
+        ];
+        lenses.extend(header.map(|range| lens(range, &remarks)));
+        figures.push(Figure { entry: name, target: profile.target.clone(), cycles: profile.cycles() });
+        for figure in estimate.loops.iter().filter(|it| it.report.cycles > 0 && profile.names.is_written(it.origin)) {
+            let Some((at, range)) = profile.lowered.place(figure.origin.0).map(|it| front_end::locate(db, it)) else {
                 continue;
             };
-            let is_written = find_loop(body(db, function), *id).is_some();
-            let range = source_map(db, function).range(*id);
-            if is_written && lenses.iter().all(|lens| lens.range != range) {
+            if at == file && lenses.iter().all(|lens| lens.range != range) {
+                let whole = loop_at(db, file, range).map_or(range, |node| node.text_range());
                 let remarks = [
-                    Some(title(&figure.report)),
+                    Some(title(&figure.report, figure.is_count_guessed)),
                     per_iteration(figure),
-                    why_one_tile(db, file, range, figure),
-                    assumed(db, file, range, lowered, estimate),
+                    figure.obstacle.map(|it| format!("not spread: {}", profile.names.reason(figure.origin, it))),
+                    cause(db, file, whole, &profile),
+                    assumed(db, file, whole, profile.lowered, estimate),
                 ];
-                let title = Vec::from_iter(remarks.into_iter().flatten()).join(" · ");
-                lenses.push(Lens { range, title, entry: entry.clone(), purpose: Purpose::Estimate });
+                lenses.push(lens(range, &remarks));
             }
         }
     }
     lenses.sort_by_key(|lens| lens.range.start());
-    lenses
+    (lenses, figures)
+}
+
+fn costliest(db: &dyn Db, file: SourceFile, profile: &Profile) -> Option<String> {
+    let line = profile.lines.first().filter(|_| profile.lines.len() > 1)?;
+    let elsewhere = line.path.file_name().filter(|_| line.path != file.path(db));
+    let elsewhere = elsewhere.map_or(String::new(), |name| format!(" of {}", name.display()));
+    Some(format!("{}% on line {}{elsewhere}", 100 * line.cycles / profile.cycles().max(1), line.line))
+}
+
+fn change(saved: u64, now: u64) -> Option<String> {
+    let percent = (100.0 * now.abs_diff(saved) as f64 / saved.max(1) as f64).round();
+    (percent > 0.0).then(|| format!("{percent}% {} than when saved", if now < saved { "fewer" } else { "more" }))
+}
+
+/// The first cause of the costliest line in a loop, if that line matters to the whole run.
+fn cause(db: &dyn Db, file: SourceFile, whole: TextRange, profile: &Profile) -> Option<String> {
+    let lines = Lines::new(file.text(db));
+    let [first, last] = [whole.start(), whole.end()].map(|offset| lines.place(offset).0 + 1);
+    let line = profile.lines.iter().find(|it| it.path == file.path(db) && (first..=last).contains(&it.line))?;
+    line.causes.first().filter(|_| 100 * line.cycles >= budgets::PERCENT_EXPLAINED * profile.cycles()).cloned()
 }
 
 fn per_iteration(figure: &LoopEstimate) -> Option<String> {
@@ -94,21 +140,8 @@ fn per_iteration(figure: &LoopEstimate) -> Option<String> {
         .then(|| format!("{} cycles an iteration", grouped(figure.cycles_per_iteration.round() as u64)))
 }
 
-fn why_one_tile(db: &dyn Db, file: SourceFile, header: TextRange, figure: &LoopEstimate) -> Option<String> {
-    // Analysis can name the access or the variable, which the back end no longer knows.
-    let named = || nests::reports(db, file, Some(header.start())).pop()?.dependences.into_iter().next();
-    Some(match figure.obstacle? {
-        Obstacle::Dependence if let Some(carried) = named() => {
-            format!("not spread: {}", carried.reason.replace('`', ""))
-        }
-        obstacle => format!("not spread: {obstacle}"),
-    })
-}
-
 /// The first guess that was made in the loop, and how many others.
-fn assumed(db: &dyn Db, file: SourceFile, header: TextRange, lowered: &Lowered, estimate: &Estimate) -> Option<String> {
-    let is_loop = |node: &syntax::SyntaxNode| matches!(node.kind(), SyntaxKind::ForStmt | SyntaxKind::WhileStmt);
-    let whole = parse(db, file).syntax().covering_element(header).ancestors().find(is_loop)?.text_range();
+fn assumed(db: &dyn Db, file: SourceFile, whole: TextRange, lowered: &Lowered, estimate: &Estimate) -> Option<String> {
     let placed = estimate.assumptions.iter().filter_map(|guess| {
         let (at, range) = front_end::locate(db, lowered.place(guess.origin.0)?);
         (at == file && whole.contains_range(range)).then_some((range.start(), &guess.text))
@@ -121,7 +154,7 @@ fn assumed(db: &dyn Db, file: SourceFile, header: TextRange, lowered: &Lowered, 
 
 /// Such as `≈ 5,120 cycles · 16 tiles · 78% busy · receive stalls 4%`. It counts the tiles that do a fiftieth
 /// of the work of the busiest, or more.
-fn title(report: &Report) -> String {
+fn title(report: &Report, is_guess: bool) -> String {
     let most = report.per_tile.iter().map(|tile| tile.busy).max().unwrap_or(0);
     let busiest: Vec<_> = report.per_tile.iter().filter(|tile| tile.busy > most / 50).collect();
     let share = |cycles: u64| 100 * cycles / (report.cycles * busiest.len() as u64).max(1);
@@ -135,8 +168,9 @@ fn title(report: &Report) -> String {
     let busy = share(busiest.iter().map(|tile| tile.busy).sum());
     let used = busiest.len().max(1);
     format!(
-        "≈ {} cycles · {used} tile{} · {busy}% busy · {stalls}",
+        "≈ {} cycles{} · {used} tile{} · {busy}% busy · {stalls}",
         grouped(report.cycles),
+        if is_guess { " (a guess)" } else { "" },
         if used == 1 { "" } else { "s" }
     )
 }

@@ -1,5 +1,6 @@
 //! The editor's features, as plain functions of the database. Nothing here knows the protocol.
 
+pub mod advice;
 pub mod call_hierarchy;
 pub mod compiling;
 pub mod completion;
@@ -14,6 +15,7 @@ pub mod listings;
 pub mod navigation;
 pub mod nests;
 pub mod outline;
+pub mod profile;
 pub mod program;
 pub mod rename;
 pub mod semantic_tokens;

@@ -1,6 +1,7 @@
 //! A program as the editor's commands have it: out of the database, with what earlier runs and searches found.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use base::{Db, SourceFile};
@@ -9,7 +10,7 @@ use hir::items::FunctionId;
 use raw::Report;
 use tiles::genetic::{self, Genes};
 
-use crate::driver::{self, Built, Cancelled, Failure, Message, Run, Stopped, Target, Written, front_end};
+use crate::driver::{self, Built, Cancelled, Failure, Message, Run, Schedule, Stopped, Target, Written, front_end};
 use crate::lines::Lines;
 use crate::report::{Search, View};
 
@@ -23,6 +24,8 @@ pub struct Program {
 pub struct Trials {
     pub run: Option<Run>,
     pub search: Option<(Genes, Search)>,
+    /// With the search's placement.
+    pub schedule: Option<Arc<Schedule>>,
 }
 
 impl Trials {
@@ -31,11 +34,11 @@ impl Trials {
     }
 
     /// Takes a search's placement, unless an earlier one's is as quick. Gives the search that is kept.
-    pub fn keep_better(&mut self, genes: Genes, search: Search) -> Search {
+    pub fn keep_better(&mut self, genes: Genes, search: Search, schedule: Option<Schedule>) -> Search {
         match &self.search {
             Some((_, earlier)) if earlier.best() <= search.best() => earlier.clone(),
             _ => {
-                *self = Trials { run: None, search: Some((genes, search.clone())) };
+                *self = Trials { run: None, search: Some((genes, search.clone())), schedule: schedule.map(Arc::new) };
                 search
             }
         }
@@ -75,9 +78,12 @@ impl Program {
     }
 
     pub fn view(&self, cancelled: Cancelled) -> Result<View> {
-        let mut view = View::of(&self.lowered, &self.build(cancelled)?);
+        let built = self.build(cancelled)?;
+        let mut view = View::of(&self.lowered, &built);
         if let Some(run) = self.trials.run.clone() {
-            view = view.with_run(run);
+            // Since the run, the same code may have moved to other lines.
+            let lines = driver::profile::lines(&run.report, &self.lowered.places, &built.remarks, false);
+            view = view.with_run(Run { lines, ..run });
         }
         view.search = self.trials.search.as_ref().map(|(_, search)| search.clone());
         Ok(view)
@@ -85,9 +91,13 @@ impl Program {
 
     /// Each tile's share of the cycles, what was assumed, and the schedule, for an editor that cannot draw them.
     pub fn schedule_text(&self, cancelled: Cancelled) -> Result<String> {
-        let tiles = self.build(cancelled)?.tiles;
-        let estimate = driver::estimate_text(&tiles.estimate, &self.lowered.places, &self.lowered.target.hardware);
-        Ok(format!("{estimate}\n{}", tiles.mcode()))
+        let (built, driver::Program { places, target, .. }) = (self.build(cancelled)?, &self.lowered);
+        let lines = self.lowered.estimated_lines(&built);
+        Ok(format!(
+            "{}\n{}",
+            driver::estimate_text(&built.tiles.estimate, &lines, places, &target.hardware),
+            built.tiles.mcode()
+        ))
     }
 
     pub fn run(&self, cancelled: Cancelled) -> Result<Run, Stopped> {
@@ -119,7 +129,7 @@ mod tests {
         let mut trials = Trials::default();
         for (team, generations, kept, best) in [(1, &[90, 70][..], 1, 70), (2, &[90], 1, 70), (3, &[60], 3, 60)] {
             let (genes, search) = found(team, generations);
-            assert_eq!(trials.keep_better(genes, search).best(), Some(best));
+            assert_eq!(trials.keep_better(genes, search, None).best(), Some(best));
             assert_eq!(trials.search.as_ref().unwrap().0, found(kept, &[]).0);
         }
     }

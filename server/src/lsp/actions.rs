@@ -1,16 +1,21 @@
 //! What an editor offers in and around the text: lenses, code actions and inlay hints.
 
+use std::sync::Arc;
+
 use checks::diagnostics::{Fix, Trial};
 use hir::items::function_at;
 use serde_json::json;
+use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
 use super::abilities::Abilities;
-use super::session::Snapshot;
+use super::advice::{self, Offer};
+use super::session::{Session, Snapshot};
 use super::{commands, convert};
 use crate::ide;
 use crate::ide::inlay_hints::Detail;
-use crate::ide::lenses::{Lens, Purpose};
+use crate::ide::lenses::{Figure, Lens, Purpose};
+use crate::ide::program::Trials;
 
 /// An editor with no palette of ours finds these among the code actions of a function's first line.
 const MENU: &[(&str, &str)] = &[
@@ -26,13 +31,32 @@ const MENU: &[(&str, &str)] = &[
 ];
 
 pub fn options(client: &Abilities) -> CodeActionProviderCapability {
-    let kinds = vec![CodeActionKind::QUICKFIX, CodeActionKind::EMPTY];
+    let kinds = vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR_REWRITE, CodeActionKind::EMPTY];
     let options = CodeActionOptions { code_action_kinds: Some(kinds), ..CodeActionOptions::default() };
     if client.takes_action_literals() { options.into() } else { true.into() }
 }
 
 /// `None` while the file has an error, since the estimate would be of a run that stops there.
-pub fn lenses(snapshot: &Snapshot) -> Option<Vec<CodeLens>> {
+pub async fn lenses(session: &Arc<Session>, uri: &Url) -> Result<Option<Vec<CodeLens>>> {
+    let (trials, saved) = {
+        let state = session.state();
+        (state.trials.clone(), state.figures.get(uri).map(|it| it.saved.clone()).unwrap_or_default())
+    };
+    let found = session.query(uri, move |it| Some((estimates(it, &trials, &saved)?, it.version()))).await?;
+    let Some(((mut lenses, figures), version)) = found else { return Ok(None) };
+    let offers = session.state().advice.get(uri).cloned();
+    match offers {
+        Some(offers) => lenses.extend(advice::lenses(&offers)),
+        None if !figures.is_empty() => advice::start(session, uri),
+        None => {}
+    }
+    if let Some((known, version)) = session.state().figures.get_mut(uri).zip(version) {
+        known.note(version, figures);
+    }
+    Ok(Some(lenses))
+}
+
+fn estimates(snapshot: &Snapshot, trials: &[(u64, Trials)], saved: &[Figure]) -> Option<(Vec<CodeLens>, Vec<Figure>)> {
     ide::first_error(&snapshot.db, snapshot.file).is_none().then_some(())?;
     let convert = |lens: Lens| {
         let entry = lens.entry.place(&snapshot.db).map(|place| place.name_range.start()).unwrap_or_default();
@@ -41,7 +65,8 @@ pub fn lenses(snapshot: &Snapshot) -> Option<Vec<CodeLens>> {
         let name = if lens.purpose == Purpose::Estimate { commands::SHOW_SCHEDULE } else { commands::ADD_ARGUMENTS };
         CodeLens { range, command: Some(Command::new(lens.title, name.to_owned(), Some(arguments))), data: None }
     };
-    Some(ide::lenses::lenses(&snapshot.db, snapshot.file, snapshot.target.as_ref()?).into_iter().map(convert).collect())
+    let (lenses, figures) = ide::lenses::lenses(&snapshot.db, snapshot.file, snapshot.target.as_ref()?, trials, saved);
+    Some((lenses.into_iter().map(convert).collect(), figures))
 }
 
 pub fn inlay_hints(snapshot: &Snapshot, range: Range, detail: Detail) -> Vec<InlayHint> {
@@ -59,8 +84,13 @@ pub fn inlay_hints(snapshot: &Snapshot, range: Range, detail: Detail) -> Vec<Inl
     hints.into_iter().map(convert).collect()
 }
 
-/// Fixes that mend come first, then those that silence, then commands.
-pub fn code_actions(snapshot: &Snapshot, params: &CodeActionParams, with_menu: bool) -> CodeActionResponse {
+/// Fixes that mend come first, then advice, then fixes that silence, then commands.
+pub fn code_actions(
+    snapshot: &Snapshot,
+    params: &CodeActionParams,
+    offers: &[Offer],
+    with_menu: bool,
+) -> CodeActionResponse {
     let (db, file) = (&snapshot.db, snapshot.file);
     let range = convert::text_range(snapshot, params.range);
     let quick_fix = |fix: &Fix, found: Option<&checks::diagnostics::Diagnostic>, is_preferred: bool| CodeAction {
@@ -89,6 +119,7 @@ pub fn code_actions(snapshot: &Snapshot, params: &CodeActionParams, with_menu: b
     });
     let samples = function.as_ref().and_then(|function| ide::fixes::sample_arguments(db, function));
     actions.extend(samples.map(|fix| quick_fix(&fix, None, false)));
+    actions.extend(advice::code_actions(offers, params.range));
     for found in &found {
         for action in ide::fixes::silencings(db, file, found).iter().map(|fix| quick_fix(fix, Some(found), false)) {
             actions.extend(actions.iter().all(|earlier| earlier.title != action.title).then_some(action));
@@ -104,7 +135,13 @@ pub fn code_actions(snapshot: &Snapshot, params: &CodeActionParams, with_menu: b
         }));
     }
     let is_wanted = |action: &CodeAction| {
-        params.context.only.as_ref().is_none_or(|kinds| action.kind.as_ref().is_some_and(|kind| kinds.contains(kind)))
+        // Kinds form a hierarchy, in which `refactor` covers `refactor.rewrite`.
+        let kind = format!("{}.", action.kind.as_ref().map_or("", CodeActionKind::as_str));
+        params
+            .context
+            .only
+            .as_ref()
+            .is_none_or(|all| all.iter().any(|it| kind.starts_with(&format!("{}.", it.as_str()))))
     };
     actions.into_iter().filter(is_wanted).filter_map(|action| as_taken(snapshot, action)).collect()
 }

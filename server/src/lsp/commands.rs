@@ -2,7 +2,6 @@
 //!
 //! A command takes its program out of a snapshot, and works on it while the user goes on typing.
 
-use std::hash::BuildHasher;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -12,13 +11,16 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 
+use super::advice::Offer;
 use super::edits::refusal;
 use super::session::{Session, Snapshot};
 use super::work::{self, Work};
 use crate::budgets;
 use crate::driver::{self, BackEnd, Written, grouped};
 use crate::ide;
+use crate::ide::lenses::Figure;
 use crate::ide::listings::{Kind, listing};
+use crate::ide::profile::{Profile, trials_of};
 use crate::ide::program::{Program, Trials};
 
 pub const COMPILE_TO_TILES: &str = "matile.compileToTiles";
@@ -32,13 +34,21 @@ pub const SHOW_TDF: &str = "matile.showTdf";
 pub const SHOW_ASSEMBLY: &str = "matile.showAssembly";
 pub const ADD_ARGUMENTS: &str = "matile.addArguments";
 pub const APPLY_FIX: &str = "matile.applyFix";
+pub const USE_SETTINGS: &str = "matile.useSettings";
+const LINE_CYCLES: &str = "matile.lineCycles";
+const ADVICE: &str = "matile.advice";
+const SCALING: &str = "matile.scaling";
 const TRANSFORMED_LOOPS: &str = "matile.transformedLoops";
 const TILE_VIEW: &str = "matile.tileView";
 const TARGET: &str = "matile.currentTarget";
 
 /// They write files or execute the user's code.
 const NEED_TRUST: [&str; 5] = [COMPILE_TO_TILES, COMPILE_TO_C, COMPILE_TO_MEX, RUN, OPTIMISE];
-const OTHERS: [&str; 9] = [
+const OTHERS: [&str; 13] = [
+    USE_SETTINGS,
+    LINE_CYCLES,
+    ADVICE,
+    SCALING,
     SHOW_SCHEDULE,
     SHOW_PCODE,
     SHOW_TDF,
@@ -107,6 +117,15 @@ pub async fn execute(session: &Session, params: ExecuteCommandParams) -> Result<
         }
         ADD_ARGUMENTS => call.add_arguments().await,
         APPLY_FIX => call.apply(serde_json::from_value(argument(2)).map_err(wrong("the third must be an edit"))?).await,
+        USE_SETTINGS => {
+            session.change(|state| state.prefer(&argument(2)));
+            Ok(Value::Null)
+        }
+        LINE_CYCLES => call.line_cycles().await,
+        ADVICE => call.advice().await,
+        SCALING => {
+            Ok(json!(call.with_program(None, |it, work| Ok(it.lowered.scaling(&|| work.is_stopped()))).await?.1))
+        }
         TRANSFORMED_LOOPS => call.transformed_loops().await,
         TILE_VIEW => call.tile_view().await,
         TARGET => {
@@ -134,9 +153,8 @@ fn function(snapshot: &Snapshot, entry: Option<&Entry>) -> anyhow::Result<Functi
     asked.or(main).context("only a function or a script can be compiled")
 }
 
-/// Equal for programs that would run alike.
 fn identity(program: &Program) -> u64 {
-    rustc_hash::FxBuildHasher.hash_one((&program.lowered.code, &program.lowered.target))
+    ide::profile::identity(&program.lowered.code, &program.lowered.target)
 }
 
 /// The entry that was found.
@@ -213,34 +231,37 @@ impl Call<'_> {
                 trials.run = outcome.as_ref().ok().cloned();
             }
         });
-        let (output, report, fault, warnings) = match outcome {
-            Ok(run) => (run.output, Some(run.report), None, run.warnings),
-            Err(stopped) => (stopped.output, None, Some(format!("{:#}", stopped.cause)), Vec::new()),
+        let (output, report, lines, fault, warnings) = match outcome {
+            Ok(run) => (run.output, Some(run.report), run.lines, None, run.warnings),
+            Err(stopped) => (stopped.output, None, Vec::new(), Some(format!("{:#}", stopped.cause)), Vec::new()),
         };
-        let table = report.as_ref().map(|report| driver::table(report, &program.lowered.target.hardware, ""));
+        let table = report.as_ref().map(|report| driver::table(report, &lines, &program.lowered.target.hardware, ""));
         let ending = table.or(fault.as_ref().map(|fault| format!("error: {fault}\n"))).unwrap_or_default();
         let warned: String = warnings.iter().map(|warning| format!("warning: {warning}\n")).collect();
         self.show("run.txt", &format!("{output}\n{warned}{ending}")).await?;
         if let Some(warning) = warnings.first() {
             self.tell(MessageType::WARNING, format!("{warning}\nThe setting `precision` selects doubles.")).await;
         }
-        Ok(json!({"output": output, "report": report, "fault": fault, "warnings": warnings}))
+        Ok(json!({"output": output, "report": report, "lines": lines, "fault": fault, "warnings": warnings}))
     }
 
     async fn optimise(&self) -> Result<Value> {
         let (uri, draws) = (self.uri.clone(), self.session.state().preferences.shows_results);
         let search = move |program: &Program, work: &Work| {
-            program.search(&mut |done, generations| {
+            let (genes, search) = program.search(&mut |done, generations| {
                 let best = grouped(generations.last().copied().unwrap_or_default());
                 work.report(done, format!("generation {}, best {best} cycles", generations.len()));
                 if draws {
                     work.notify::<SearchProgress>(json!({"uri": uri, "generations": generations}));
                 }
                 !work.is_stopped()
-            })
+            })?;
+            let schedule = program.lowered.schedule(Some(&genes), driver::NEVER_CANCELLED)?;
+            Ok((genes, search, schedule))
         };
-        let (program, (genes, search)) = self.with_program(Some("Optimising placement"), search).await?;
-        let search = self.remember(&program, |trials| trials.keep_better(genes, search));
+        let (program, (genes, search, schedule)) = self.with_program(Some("Optimising placement"), search).await?;
+        let search = self.remember(&program, |trials| trials.keep_better(genes, search, Some(schedule)));
+        self.session.refresh();
         let [best, before] = [search.best(), search.heuristic].map(|it| grouped(it.unwrap_or(0)));
         self.tell(MessageType::INFO, format!("The best placement takes {best} cycles, against {before}")).await;
         Ok(json!(search))
@@ -260,10 +281,46 @@ impl Call<'_> {
 
     async fn tile_view(&self) -> Result<Value> {
         let (program, Named { name, .. }) = self.program(BackEnd::Raw, false).await?;
+        let saved = self
+            .session
+            .state()
+            .figures
+            .get(&self.uri)
+            .and_then(|it| Figure::among(&it.saved, &name, &program.lowered.target));
         let draw = move |work: &Work| {
-            Ok(json!({"entry": name, "view": program.view(&|| work.is_stopped())?, "page": crate::report::page(None)?}))
+            let mut view = program.view(&|| work.is_stopped())?;
+            view.saved_cycles = saved;
+            Ok(json!({"entry": name, "view": view, "page": crate::report::page(None)?}))
         };
         work::run(self.session, None, None, draw).await
+    }
+
+    /// Measured if the program has been run as it stands. It shares the lens's estimate.
+    async fn line_cycles(&self) -> Result<Value> {
+        let (entry, trials) = (self.entry.clone(), self.session.state().trials.clone());
+        let answer = move |snapshot: &Snapshot| {
+            let (db, entry, target) = (&snapshot.db, function(snapshot, entry.as_ref())?, snapshot.target()?);
+            if ide::first_error(db, snapshot.file).is_some() || !ide::lenses::has_own_estimate(db, &entry) {
+                return anyhow::Ok(Value::Null);
+            }
+            let Trials { run, schedule, .. } = trials_of(db, &entry, target, &trials).cloned().unwrap_or_default();
+            let answer = |profile: Profile| {
+                let cycles = run.as_ref().map_or(profile.cycles(), |run| run.report.cycles);
+                let lines = run.as_ref().map(|run| profile.measured_lines(&run.report)).unwrap_or(profile.lines);
+                json!({"entry": entry.name(db), "cycles": cycles, "isMeasured": run.is_some(), "lines": lines})
+            };
+            Ok(Profile::of(db, &entry, target, schedule).map_or(Value::Null, answer))
+        };
+        self.session.query(&self.uri, answer).await?.map_err(refusal)
+    }
+
+    async fn advice(&self) -> Result<Value> {
+        let entry = self.entry.clone();
+        let name = move |it: &Snapshot| anyhow::Ok(function(it, entry.as_ref())?.name(&it.db).to_owned());
+        let name = self.session.query(&self.uri, name).await?.map_err(refusal)?;
+        let item = |Offer { advice, command, .. }: &Offer| json!({"path": advice.path, "line": advice.line, "message": advice.message, "cycles": advice.cycles, "command": command});
+        let offers = super::advice::offers(self.session, &self.uri).await?;
+        Ok(offers.iter().filter(|offer| offer.entry == name).map(item).collect())
     }
 
     async fn transformed_loops(&self) -> Result<Value> {

@@ -20,7 +20,12 @@ fn capabilities(client: &Abilities) -> ServerCapabilities {
     let folders =
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
     ServerCapabilities {
-        text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
+        text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(true.into()),
+            ..TextDocumentSyncOptions::default()
+        })),
         hover_provider: Some(true.into()),
         definition_provider: Some(OneOf::Left(true)),
         references_provider: Some(OneOf::Left(true)),
@@ -95,6 +100,11 @@ impl LanguageServer for Handlers {
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         self.0
             .change(|state| state.edit(params.text_document.uri, params.text_document.version, params.content_changes));
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.0.state().save(&params.text_document.uri);
+        self.0.refresh();
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
@@ -230,7 +240,7 @@ impl LanguageServer for Handlers {
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let is_wanted = self.0.state().preferences.lenses;
-        if is_wanted { self.0.query(&params.text_document.uri, actions::lenses).await } else { Ok(Some(Vec::new())) }
+        if is_wanted { actions::lenses(&self.0, &params.text_document.uri).await } else { Ok(Some(Vec::new())) }
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
@@ -240,7 +250,12 @@ impl LanguageServer for Handlers {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let (uri, with_menu) = (params.text_document.uri.clone(), !self.0.state().preferences.shows_results);
-        self.0.query(&uri, move |snapshot| Some(actions::code_actions(snapshot, &params, with_menu))).await
+        let advice = self.0.state().advice.get(&uri).cloned();
+        if advice.is_none() {
+            super::advice::start(&self.0, &uri);
+        }
+        let advice = advice.unwrap_or_default();
+        self.0.query(&uri, move |snapshot| Some(actions::code_actions(snapshot, &params, &advice, with_menu))).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {

@@ -8,6 +8,7 @@
 
 mod abilities;
 mod actions;
+mod advice;
 mod assistance;
 mod commands;
 mod convert;

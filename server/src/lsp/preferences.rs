@@ -15,6 +15,7 @@ pub struct Preferences {
     pub precision: Option<Precision>,
     pub inlay_hints: Detail,
     pub lenses: bool,
+    pub advice: bool,
     /// Without it, nothing is built or run.
     pub trusted: bool,
     /// The editor shows the results of commands, so the server need not.
@@ -29,6 +30,7 @@ impl Default for Preferences {
             precision: None,
             inlay_hints: Detail::Quiet,
             lenses: true,
+            advice: true,
             trusted: true,
             shows_results: false,
         }

@@ -16,6 +16,7 @@ use super::preferences::Preferences;
 use super::{convert, guard, publisher};
 use crate::budgets;
 use crate::driver::Target;
+use crate::ide::lenses::Figure;
 use crate::ide::program::Trials;
 use crate::lines::Lines;
 use crate::workspace::Workspace;
@@ -23,6 +24,8 @@ use crate::workspace::Workspace;
 pub struct Session {
     pub client: Client,
     pub running: super::work::Running,
+    /// Held while advice is worked out.
+    pub advising: tokio::sync::Mutex<()>,
     state: Mutex<State>,
     wake_publisher: Sender<()>,
 }
@@ -36,6 +39,10 @@ pub struct State {
     /// The hints, lenses or tokens of some document may have changed, though its own text has not.
     pub needs_refresh: bool,
     edits: u64,
+    /// Counts every change to the texts, the disk or the settings. Each drops the advice.
+    pub changes: u64,
+    pub advice: FxHashMap<Url, super::advice::Offers>,
+    pub figures: FxHashMap<Url, Figures>,
     closed_bytes: usize,
     pub watcher: Option<super::watcher::Watcher>,
     pub preferences: Preferences,
@@ -62,6 +69,33 @@ pub struct Document {
     pub version: i32,
     /// When it was last opened or edited, in the order of all edits.
     pub touched: u64,
+}
+
+/// A document's estimates, to show what the edits since it was saved have changed.
+#[derive(Default)]
+pub struct Figures {
+    pub saved: Vec<Figure>,
+    saved_version: i32,
+    /// With the version that they are for.
+    latest: Option<(i32, Vec<Figure>)>,
+}
+
+impl Figures {
+    pub fn note(&mut self, version: i32, figures: Vec<Figure>) {
+        self.latest = Some((version, figures));
+        self.save_latest();
+    }
+
+    pub fn note_saving(&mut self, version: i32) {
+        (self.saved_version, self.saved) = (version, Vec::new());
+        self.save_latest();
+    }
+
+    fn save_latest(&mut self) {
+        if let Some((_, figures)) = self.latest.as_ref().filter(|it| it.0 == self.saved_version) {
+            self.saved.clone_from(figures);
+        }
+    }
 }
 
 /// One file, and the database as it stood when a request arrived. The next edit waits until this is dropped.
@@ -106,6 +140,9 @@ impl Session {
             documents: Arc::default(),
             located: FxHashMap::default(),
             edits: 0,
+            changes: 0,
+            advice: FxHashMap::default(),
+            figures: FxHashMap::default(),
             closed_bytes: 0,
             watcher: None,
             preferences: Preferences::default(),
@@ -113,7 +150,13 @@ impl Session {
             trials: Vec::new(),
             scratch: None,
         };
-        let session = Arc::new(Self { client, running: Default::default(), state: Mutex::new(state), wake_publisher });
+        let session = Arc::new(Self {
+            client,
+            running: Default::default(),
+            advising: Default::default(),
+            state: Mutex::new(state),
+            wake_publisher,
+        });
         publisher::start(session.clone(), wakes);
         session
     }
@@ -128,7 +171,22 @@ impl Session {
 
     /// Changes the state, and has diagnostics pushed anew.
     pub fn change(&self, change: impl FnOnce(&mut State)) {
-        change(&mut self.state());
+        {
+            let state = &mut self.state();
+            state.changes += 1;
+            state.advice.clear();
+            change(state);
+        }
+        self.wake_publisher();
+    }
+
+    /// Has the editor ask for its lenses again.
+    pub fn refresh(&self) {
+        self.state().needs_refresh = true;
+        self.wake_publisher();
+    }
+
+    pub fn wake_publisher(&self) {
         // The publisher only stops with the process.
         self.wake_publisher.send(()).ok();
     }
@@ -223,7 +281,13 @@ impl State {
     }
 
     pub fn open(&mut self, uri: Url, version: i32, text: &str) {
+        self.figures.insert(uri.clone(), Figures { saved_version: version, ..Figures::default() });
         self.set_text(uri, version, Lines::new(text));
+    }
+
+    pub fn save(&mut self, uri: &Url) {
+        let version = self.documents.get(&convert::path(uri)).map(|document| document.version);
+        self.figures.get_mut(uri).zip(version).into_iter().for_each(|(figures, version)| figures.note_saving(version));
     }
 
     pub fn edit(&mut self, uri: Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
@@ -257,6 +321,7 @@ impl State {
         self.set_buffer(&path, None);
         Arc::make_mut(&mut self.documents).remove(&path);
         self.located.remove(&path);
+        self.figures.remove(uri);
         self.closed_bytes += text.len_bytes();
         if self.closed_bytes > budgets::CLOSED_BYTES {
             self.closed_bytes = 0;

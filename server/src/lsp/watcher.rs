@@ -33,7 +33,8 @@ pub async fn start(session: &Arc<Session>) {
         session.abilities().watches_files() && session.client.register_capability(vec![registration]).await.is_ok();
     let (messages, inbox) = channel();
     let own = Own { session: session.clone(), messages: messages.clone(), places: Vec::new(), watching: None };
-    session.change(|state| state.watcher = Some(Watcher { messages, has_editors_help, followed: Vec::new() }));
+    session.state().watcher = Some(Watcher { messages, has_editors_help, followed: Vec::new() });
+    session.wake_publisher();
     std::thread::spawn(move || own.run(&inbox));
 }
 

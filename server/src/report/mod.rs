@@ -14,7 +14,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tiles::view::{Array, BlockMap, Slot};
 
-use crate::driver::{Built, Places, Program, Run, SourceLine, assumptions};
+use crate::driver::profile::{Line, STALL_KINDS, StallKind};
+use crate::driver::{Built, Places, Program, Run, Scaled, SourceLine, assumptions};
+use crate::ide::advice::Advice;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,6 +33,14 @@ pub struct View {
     /// Where a single-precision run differs from one in doubles.
     warnings: Vec<String>,
     pub search: Option<Search>,
+    /// The costliest first. They are measured if there was a run.
+    lines: Vec<LineView>,
+    stall_kinds: Vec<StallKind>,
+    /// The editor asks for these two apart, as they take longer.
+    pub advice: Vec<Advice>,
+    pub scaling: Vec<Scaled>,
+    /// The estimate for the text that was last saved.
+    pub saved_cycles: Option<u64>,
     arrays: Vec<Array>,
     notes: Vec<String>,
     /// In the order of the text.
@@ -39,6 +49,13 @@ pub struct View {
     blocks: Table<Block>,
     texts: Table<String>,
     sources: Table<Source>,
+}
+
+#[derive(Serialize)]
+struct LineView {
+    source: usize,
+    #[serde(flatten)]
+    line: Line,
 }
 
 /// Measured cycles: of the best placement after each generation, and of the one that the search started from.
@@ -100,15 +117,34 @@ pub fn is_page(path: &Path) -> bool {
 impl View {
     pub fn new(name: &str, hardware: &Hardware) -> View {
         let (width, height) = (hardware.grid.width(), hardware.grid.height());
-        View { name: name.to_owned(), width, height, word_bits: hardware.word.bits() as usize, ..View::default() }
+        View {
+            name: name.to_owned(),
+            width,
+            height,
+            word_bits: hardware.word.bits() as usize,
+            stall_kinds: STALL_KINDS.into(),
+            ..View::default()
+        }
     }
 
     pub fn of(program: &Program, built: &Built) -> View {
-        View::new(&program.code.entry, &program.target.hardware).with_code(&built.tiles, &program.places)
+        View::new(&program.code.entry, &program.target.hardware)
+            .with_code(&built.tiles, program)
+            .with_lines(program.estimated_lines(built))
     }
 
-    pub fn with_run(self, Run { report, output, warnings }: Run) -> View {
-        View { measured: Some(report), output, warnings, ..self }
+    pub fn with_run(self, Run { report, lines, output, warnings }: Run) -> View {
+        View { measured: Some(report), output, warnings, ..self }.with_lines(lines)
+    }
+
+    fn with_lines(mut self, lines: Vec<Line>) -> View {
+        let view = |line: Line| {
+            let source =
+                self.sources.position(Source { path: line.path.clone(), line: line.line, text: line.text.clone() });
+            LineView { source, line }
+        };
+        self.lines = lines.into_iter().map(view).collect();
+        self
     }
 
     /// From the best run of each generation of a search, if there was one.
@@ -117,7 +153,7 @@ impl View {
         View { search: (!generations.is_empty()).then_some(Search { generations, heuristic: None }), ..self }
     }
 
-    fn with_code(mut self, compiled: &tiles::Compiled, places: &Places) -> View {
+    fn with_code(mut self, compiled: &tiles::Compiled, Program { places, loops: names, .. }: &Program) -> View {
         let mut loops: Vec<_> = (compiled.estimate.loops.iter().filter(|figure| figure.report.cycles > 0))
             .filter_map(|figure| Some((places.line(figure.origin.0)?, figure)))
             .collect();
@@ -129,7 +165,7 @@ impl View {
                 source,
                 report: figure.report.clone(),
                 tiles: figure.tiles,
-                obstacle: figure.obstacle.map(|obstacle| obstacle.to_string()),
+                obstacle: figure.obstacle.map(|obstacle| names.reason(figure.origin, obstacle)),
                 is_count_guessed: figure.is_count_guessed,
                 blocks,
             });
@@ -143,8 +179,10 @@ impl View {
 
     /// Writes the page. It may be passed around, so it does not tell where its author keeps files.
     pub fn write(mut self, path: &Path) -> anyhow::Result<()> {
-        for source in &mut self.sources.items {
-            source.path = source.path.file_name().map_or(Path::new(""), Path::new).to_owned();
+        let paths = self.sources.items.iter_mut().map(|it| &mut it.path);
+        let paths = paths.chain(self.lines.iter_mut().map(|it| &mut it.line.path));
+        for path in paths.chain(self.advice.iter_mut().map(|it| &mut it.path)) {
+            *path = path.file_name().map_or(Path::new(""), Path::new).to_owned();
         }
         std::fs::write(path, page(Some(&self))?).with_context(|| format!("cannot write {}", path.display()))
     }

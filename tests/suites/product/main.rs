@@ -16,6 +16,7 @@ mod native;
 mod navigation;
 mod placement;
 mod precision;
+mod profile;
 mod protocol;
 mod quick_fixes;
 mod released;

@@ -78,7 +78,9 @@ fn a_page_holds_the_run_and_the_users_text_only_as_data() {
     let [report, page] = ["report.json", "report.html"].map(|name| std::fs::read_to_string(folder.path(name)).unwrap());
     let data = page.split("id=\"data\">").nth(1).unwrap().split("</script>").next().unwrap();
     let view: Value = serde_json::from_str(data).unwrap();
-    assert_eq!(view["measured"], serde_json::from_str::<Value>(&report).unwrap());
+    let mut report: Value = serde_json::from_str(&report).unwrap();
+    let lines = report.as_object_mut().unwrap().remove("lines").unwrap();
+    assert!(view["measured"] == report && view["lines"][0]["cycles"] == lines[0]["cycles"]);
     assert!(!data.contains('<') && view["output"] == "<b>1");
     let header = json!({"path": "f.m", "line": 2, "text": "for k = 2:40 % </script><img src=x>"});
     assert!(view["sources"].as_array().unwrap().contains(&header));

@@ -145,11 +145,12 @@ impl Preallocation<'_> {
             && inside(counter) == 1
             && reads == usize::from(matches!(body.op(filled), Op::Matrix(_)));
         let count = self.inference.fact(limit);
+        let is_whole = count.range.whole && count.range.is_finite();
         let is_counted = self.inference.fact(start).constant() == Some(1.0)
             && count.is_scalar()
             && count.is_real()
-            && count.range.whole
-            && count.range.is_finite()
+            // Sample arguments tell only the class of a count, and their user wants the speed.
+            && (is_whole || body.samples.is_some())
             && self.is_repeatable(limit, grown);
         (starts_blank
             && is_alone
@@ -162,6 +163,7 @@ impl Preallocation<'_> {
         let (text, name, counter) =
             (file.text(self.db), &body.variable(grown.variable).name, &body.variable(counter).name);
         let length = quoted(self.db, file, self.map.range(limit))?;
+        let length = if is_whole { length.to_string() } else { format!("numel(1:{length})") };
         // A loop that never runs must leave `[]`, and not 1×0.
         let across = filling.width.unwrap_or(1);
         let across = if count.range.min >= 1.0 {
@@ -172,7 +174,10 @@ impl Preallocation<'_> {
             format!("{across} * min({length}, 1)")
         };
         let maker = if filling.is_cell { "cell" } else { "zeros" };
-        body.variables.iter().all(|variable| variable.name != maker && variable.name != "min").then_some(())?;
+        body.variables
+            .iter()
+            .all(|variable| ![maker, "min", "numel"].contains(&variable.name.as_str()))
+            .then_some(())?;
         let allocation = if filling.width.is_some() {
             format!("{name} = {maker}({length}, {across});")
         } else {

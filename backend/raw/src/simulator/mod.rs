@@ -8,6 +8,7 @@
 
 mod cache;
 mod heap;
+mod ledger;
 mod memory;
 mod natives;
 mod network;
@@ -15,12 +16,13 @@ mod processor;
 mod switch;
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use runtime::Host;
 
-use crate::{Program, Report, TileId, TileReport, WordSize};
+use crate::{Program, Report, Spent, TileId, TileReport, WordSize};
 use heap::Heap;
+use ledger::Account;
 use memory::Memory;
 use network::{Network, Unit};
 use processor::Processor;
@@ -224,21 +226,28 @@ impl Machine<'_> {
         RunError::Deadlock { cycle: self.cycles(), waits: waits.flatten().collect() }
     }
 
-    fn report(&self) -> Report {
-        let counted = |processor: &Processor| processor.counted.unwrap_or((processor.now, processor.stalls));
-        let cycles = self.processors.iter().map(|processor| counted(processor).0).max().unwrap_or(0);
-        let tile_report = |processor: &Processor| {
-            let (end, stalls) = counted(processor);
-            TileReport { tile: processor.tile.index(), busy: end - stalls.total(), idle: cycles - end, stalls }
-        };
-        let per_tile = self.processors.iter().map(tile_report).collect();
+    fn report(&mut self) -> Report {
+        let (mut per_tile, mut spent) = (Vec::new(), BTreeMap::<u32, Vec<TileReport>>::new());
+        let empty = Vec::from_iter((0..self.processors.len()).map(|tile| TileReport { tile, ..TileReport::default() }));
+        for (tile, processor) in self.processors.iter_mut().enumerate() {
+            let whole = per_tile.push_mut(empty[tile].clone());
+            for Account { origin, cycles, stalls } in processor.accounts() {
+                for report in [&mut *whole, &mut spent.entry(origin).or_insert_with(|| empty.clone())[tile]] {
+                    report.busy += cycles - stalls.total();
+                    report.stalls += stalls;
+                }
+            }
+        }
+        let end = |tile: &TileReport| tile.busy + tile.stalls.total();
+        let cycles = per_tile.iter().map(end).max().unwrap_or(0);
+        per_tile.iter_mut().for_each(|tile| tile.idle = cycles - end(tile));
         Report {
             tiles: self.processors.len(),
             cycles,
             resizes: self.shared.host.resizes,
             per_tile,
             links: self.shared.network.links(),
-            spent: Vec::new(),
+            spent: spent.into_iter().map(|(origin, per_tile)| Spent { origin, per_tile }).collect(),
         }
     }
 }

@@ -5,11 +5,12 @@
 //! instruction that has to stop can simply be tried again.
 
 use super::cache::{DataCache, Position};
+use super::ledger::{Account, Ledger};
 use super::network::{FifoId, Network, Unit};
 use super::{Cycle, RunError, Shared, Stop};
 use crate::assembler::program::{Instruction, Place, Port, Slot, TileCode, slot};
 use crate::isa::Opcode;
-use crate::{Program, Stalls, TileId, WordSize};
+use crate::{Program, TileId, WordSize};
 
 /// Every value of [`Slot`] has a place, so indexing needs no check.
 const SLOTS: usize = 256;
@@ -19,9 +20,9 @@ pub(super) struct Processor<'a> {
     pub program: &'a Program,
     /// The cycle in which the next instruction could issue.
     pub now: Cycle,
-    pub stalls: Stalls,
-    /// The cycle and the stalls at its `__stop_count`, which the report gives in place of those at its end.
-    pub counted: Option<(Cycle, Stalls)>,
+    ledger: Ledger,
+    /// The accounts at its `__stop_count`, which the report gives in place of those at its end.
+    counted: Option<Vec<Account>>,
     code: &'a TileCode,
     position: usize,
     registers: [i64; SLOTS],
@@ -41,7 +42,7 @@ impl<'a> Processor<'a> {
             tile,
             program,
             now: 0,
-            stalls: Stalls::default(),
+            ledger: Ledger::new(&code.places),
             counted: None,
             code,
             position: code.entry,
@@ -53,6 +54,10 @@ impl<'a> Processor<'a> {
             incoming: [0, 1].map(|network| FifoId::of(grid, tile, Port::ToProcessor(network))),
             has_turn: false,
         }
+    }
+
+    pub fn accounts(&mut self) -> Vec<Account> {
+        self.counted.take().unwrap_or_else(|| self.ledger.accounts(self.now))
     }
 
     pub fn place(&self) -> Place {
@@ -75,6 +80,7 @@ impl<'a> Processor<'a> {
             let Some(instruction) = instructions.get(self.position) else {
                 return self.misuse("the processor ran past the end of its code".into());
             };
+            self.ledger.start_instruction(self.position, self.now);
             if let Err(stop) = self.step::<WIDE>(instruction, shared) {
                 return stop;
             }
@@ -86,7 +92,7 @@ impl<'a> Processor<'a> {
         use Opcode::*;
         let word = if WIDE { WordSize::Bits64 } else { WordSize::Bits32 };
         let [first, second] = instruction.sources.map(usize::from);
-        wait(&mut self.now, &mut self.stalls.bypass, self.ready_at[first].max(self.ready_at[second]));
+        wait(&mut self.now, &mut self.ledger.bypass, self.ready_at[first].max(self.ready_at[second]));
         if instruction.uses_ports {
             self.await_ports(instruction, &mut shared.network)?;
         }
@@ -127,8 +133,9 @@ impl<'a> Processor<'a> {
                 return Err(Stop::Halted);
             }
             Service(runtime::Service::StopCount) => {
-                self.counted = Some((self.now + 1, self.stalls));
-                0
+                self.issue(instruction, 0, &mut shared.network);
+                self.counted = Some(self.ledger.accounts(self.now));
+                return Ok(());
             }
             Service(_) | Allocate | Free | Fail | FloatFail => {
                 self.take_turn()?;
@@ -173,11 +180,11 @@ impl<'a> Processor<'a> {
             let fifo = self.incoming[usize::from(number)];
             let (word, arrival) = network.peek(fifo, skipped.into(), unit).ok_or(Stop::Blocked)?;
             self.registers[usize::from(slot::RECEIVED) + position] = word;
-            wait(&mut self.now, &mut self.stalls.receive, arrival);
+            wait(&mut self.now, &mut self.ledger.stalls().receive, arrival);
         }
         if instruction.sends {
             let free = network.room(self.outgoing, unit).ok_or(Stop::Blocked)?;
-            wait(&mut self.now, &mut self.stalls.send, free);
+            wait(&mut self.now, &mut self.ledger.stalls().send, free);
         }
         Ok(())
     }
@@ -185,7 +192,11 @@ impl<'a> Processor<'a> {
     /// A divider is free once its last result is ready.
     fn await_divider(&mut self, instruction: &Instruction) {
         if instruction.opcode.divider().is_some() {
-            wait(&mut self.now, &mut self.stalls.resource, self.ready_at[usize::from(instruction.destination)]);
+            wait(
+                &mut self.now,
+                &mut self.ledger.stalls().resource,
+                self.ready_at[usize::from(instruction.destination)],
+            );
         }
     }
 
@@ -217,7 +228,7 @@ impl<'a> Processor<'a> {
         if mispredicted {
             let penalty = Cycle::from(self.program.hardware.latencies.mispredict);
             self.now += penalty;
-            self.stalls.mispredict += penalty;
+            self.ledger.stalls().mispredict += penalty;
         }
         if self.now > shared.horizon { Err(Stop::Paused) } else { Ok(()) }
     }
@@ -246,7 +257,7 @@ impl<'a> Processor<'a> {
         self.take_turn()?;
         let (position, stall) = self.cache.fill(address, self.now, &mut shared.memory);
         self.now += stall;
-        self.stalls.cache += stall;
+        self.ledger.stalls().cache += stall;
         Ok(position)
     }
 
@@ -261,7 +272,7 @@ impl<'a> Processor<'a> {
             self.cache.write_back(position, &mut shared.memory);
             let stall = shared.memory.transfer(self.tile, self.now, 1);
             self.now += stall;
-            self.stalls.cache += stall;
+            self.ledger.stalls().cache += stall;
         }
         if !matches!(opcode, Opcode::Flush | Opcode::FlushPosition) {
             self.cache.invalidate(position);

@@ -47,6 +47,8 @@ pub(crate) struct Context {
 
 enum Pass {
     Function(fn(&mut Function, Context)),
+    /// It notes its choices.
+    Choosing(fn(&mut Function, Context, &mut Vec<Warning>)),
     Program(fn(&mut Program)),
     Nests,
 }
@@ -63,6 +65,7 @@ impl Pass {
         };
         match self {
             Pass::Function(run) => program.functions.iter_mut().for_each(|function| run(function, context)),
+            Pass::Choosing(run) => program.functions.iter_mut().for_each(|it| run(it, context, &mut program.choices)),
             Pass::Program(run) => run(program),
             Pass::Nests => nests::transform(program, context, options),
         }
@@ -88,7 +91,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("tidy", Pass::Function(tidy)),
     ("parallel", Pass::Program(parallel::mark)), // needs the subscripts, which `strength` folds away
     ("jam", Pass::Function(unroll::jam_recurrences)),
-    ("products", Pass::Function(products::block)),
+    ("products", Pass::Choosing(products::block)),
     ("fuse", Pass::Function(fuse::reductions)),
     ("strength", Pass::Function(strength::reduce)),
     ("finish", Pass::Function(finish)),

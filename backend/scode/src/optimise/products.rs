@@ -16,18 +16,22 @@ use crate::model::*;
 use crate::trace::{Polynomial, Tracer};
 use crate::visit::{any, walk, written_in};
 
-pub(super) fn block(function: &mut Function, context: Context) {
+pub(super) fn block(function: &mut Function, context: Context, choices: &mut Vec<Warning>) {
     let mut body = std::mem::take(&mut function.body);
-    in_block(&mut body, function, context);
+    in_block(&mut body, function, context, choices);
     function.body = body;
 }
 
-fn in_block(block: &mut Block, function: &mut Function, context: Context) {
+fn in_block(block: &mut Block, function: &mut Function, context: Context, choices: &mut Vec<Warning>) {
     for mut stmt in std::mem::take(block) {
         match Product::of(&stmt, function, context) {
-            Some(product) => product.write(context, &mut Writer { function, out: block, origin: stmt.origin }),
+            Some(product) => {
+                let message = format!("its sums are blocked for registers, {} rows at a time", product.rows_jammed);
+                choices.push(Warning { origin: stmt.origin, message });
+                product.write(context, &mut Writer { function, out: block, origin: stmt.origin });
+            }
             None => {
-                stmt.blocks_mut().for_each(|inner| with_stack(|| in_block(inner, function, context)));
+                stmt.blocks_mut().for_each(|inner| with_stack(|| in_block(inner, function, context, choices)));
                 block.push(stmt);
             }
         }

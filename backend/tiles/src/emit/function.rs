@@ -71,6 +71,7 @@ impl<'a> Writer<'a> {
             in_place_of_port: None,
         };
         self.text.directive(format!("# {}", function.name.escape_default()));
+        self.set_origin(Origin::default());
         self.text.label(format!("f{number}"));
         self.move_stack(-bytes);
         if function.recursive {
@@ -261,9 +262,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn set_origin(&mut self, origin: Origin) {
-        if std::mem::replace(&mut self.origin, origin) != origin {
-            self.text.directive(format!(".origin {}", origin.0));
-        }
+    pub(super) fn set_origin(&mut self, origin: Origin) {
+        self.text.directive(format!(".origin {}", origin.0));
     }
 }

@@ -96,7 +96,6 @@ struct Writer<'a> {
     tile: TileId,
     text: Section,
     switch: Section,
-    origin: scode::Origin,
     /// Where the switch's routine for a message's route starts, by whether it repeats.
     routes: FxHashMap<(Route, bool), usize>,
 }
@@ -109,8 +108,8 @@ impl<'a> Writer<'a> {
         layout: &'a Layout,
         tile: TileId,
     ) -> Self {
-        let (text, switch, origin, routes) = Default::default();
-        Writer { program, source, hardware, layout, tile, text, switch, origin, routes }
+        let (text, switch, routes) = Default::default();
+        Writer { program, source, hardware, layout, tile, text, switch, routes }
     }
 
     fn program(&mut self) {
@@ -140,6 +139,7 @@ impl<'a> Writer<'a> {
                 self.function(number);
             }
         }
+        self.set_origin(scode::Origin::default());
         if self.uses(|op| op == Op::Barrier) {
             self.barrier_routine();
         }

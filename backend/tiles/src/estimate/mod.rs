@@ -156,9 +156,9 @@ pub fn estimate(
     }
     let loop_estimate = |(origin, (costs, iterations)): (Origin, (Vec<Cost>, f64))| LoopEstimate {
         origin,
-        report: report(&costs, costs[0].total(), hardware),
+        report: report(&costs, own_cycles(&costs), hardware),
         iterations: iterations.round() as u64,
-        cycles_per_iteration: costs[0].total() / iterations.max(1.0),
+        cycles_per_iteration: own_cycles(&costs) / iterations.max(1.0),
         tiles: costs.iter().filter(|cost| cost.busy > 0.0).count().max(1),
         obstacle: None,
         is_count_guessed: [Guess::Trips, Guess::CutShort]
@@ -198,6 +198,13 @@ fn moving_cycles(function: &Function, costs: &[Vec<Cost>]) -> Vec<(ObjectId, f64
         Some((object, costs.iter().map(Cost::total).sum::<f64>() / (costs.len() * nests) as f64))
     };
     function.blocks.iter().zip(costs).filter_map(of_block).collect()
+}
+
+/// Of a loop: the longest work, and the least wait of a tile with much to do. Longer waits are for what came before the loop.
+fn own_cycles(costs: &[Cost]) -> f64 {
+    let (waits, work) = (|cost: &Cost| cost.send + cost.receive, |cost: &Cost| cost.total() - cost.send - cost.receive);
+    let longest = costs.iter().map(work).fold(0.0, f64::max);
+    longest + costs.iter().filter(|cost| 2.0 * work(cost) >= longest).map(waits).reduce(f64::min).unwrap_or(0.0)
 }
 
 fn add(sums: &mut [Cost], costs: &[Cost]) {

@@ -22,6 +22,7 @@ pub enum Obstacle {
     Dependence,
     IrregularStores,
     TooLittleWork,
+    Directive,
 }
 
 impl fmt::Display for Obstacle {
@@ -36,6 +37,7 @@ impl fmt::Display for Obstacle {
             Obstacle::Dependence => "an iteration may depend on an earlier one",
             Obstacle::IrregularStores => "where it stores is not known when it starts",
             Obstacle::TooLittleWork => "spreading it would cost more than it saves",
+            Obstacle::Directive => "a `serial` directive keeps it on one tile",
         })
     }
 }
@@ -60,6 +62,7 @@ pub fn obstacles(job: &Job, plan: &Plan) -> FxHashMap<Origin, Obstacle> {
 pub(super) fn of_loop(stmt: &Stmt, is_spreadable: impl Fn() -> bool) -> Option<Obstacle> {
     match &stmt.kind {
         StmtKind::Loop(_) => Some(Obstacle::NoCount),
+        StmtKind::For(counted) if counted.notes.placing == Some(scode::Placing::Serial) => Some(Obstacle::Directive),
         StmtKind::For(counted) if counted.notes.tasks.is_some() => Some(Obstacle::TooLittleWork),
         StmtKind::For(counted) if counted.parallel.is_none() => Some(in_serial_loop(&counted.body)),
         StmtKind::For(_) if is_spreadable() => Some(Obstacle::TooLittleWork),

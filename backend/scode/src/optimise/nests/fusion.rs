@@ -16,10 +16,15 @@ use crate::optimise::{Context, with_stack};
 use crate::visit::walk;
 
 /// Returns whether any were fused.
-pub(super) fn producers_with_consumers(function: &mut Function, context: Context, cache: Cache) -> bool {
+pub(super) fn producers_with_consumers(
+    function: &mut Function,
+    context: Context,
+    cache: Cache,
+    choices: &mut Vec<Warning>,
+) -> bool {
     let (outside, mut body) = (Outside::of(function, context.precision), std::mem::take(&mut function.body));
     // The producer reads at least as much as it writes.
-    Fuser { function, outside: &outside }.block(&mut body, cache.bytes / 2 / context.precision.word_bytes());
+    Fuser { function, outside: &outside, choices }.block(&mut body, cache.bytes / 2 / context.precision.word_bytes());
     function.body = body;
     function.body != outside.whole
 }
@@ -27,23 +32,28 @@ pub(super) fn producers_with_consumers(function: &mut Function, context: Context
 struct Fuser<'a> {
     function: &'a Function,
     outside: &'a Outside,
+    choices: &'a mut Vec<Warning>,
 }
 
 impl Fuser<'_> {
     /// A producer is left alone if it stores no more words than `fitting`.
-    fn block(&self, block: &mut Block, fitting: i64) {
+    fn block(&mut self, block: &mut Block, fitting: i64) {
         for mut stmt in std::mem::take(block) {
             stmt.blocks_mut().for_each(|inner| with_stack(|| self.block(inner, fitting)));
             let earlier = is_plain_loop(&stmt).then(|| block.iter().rposition(|it| it.blocks().next().is_some()));
             match earlier.flatten().and_then(|at| Some((at, self.fused(&block[at..], &stmt, fitting)?))) {
-                Some((at, fused)) => drop(block.splice(at.., fused)),
+                Some((at, fused)) => {
+                    let message = "two loops are fused, so that one reads what the other has just made".to_owned();
+                    self.choices.push(Warning { origin: block[at].origin, message });
+                    block.splice(at.., fused);
+                }
                 None => block.push(stmt),
             }
         }
     }
 
     /// What stands in place of `run`, which is the producer and the statements after it, and of `consumer`.
-    fn fused(&self, run: &[Stmt], consumer: &Stmt, fitting: i64) -> Option<Block> {
+    fn fused(&mut self, run: &[Stmt], consumer: &Stmt, fitting: i64) -> Option<Block> {
         let (producer, between) = run.split_first().filter(|(producer, _)| is_plain_loop(producer))?;
         let (StmtKind::For(first), StmtKind::For(second)) = (&producer.kind, &consumer.kind) else { return None };
         let is_free = |it: &For| it.may_reorder() && it.notes == Notes::default();

@@ -29,7 +29,8 @@ const HINTS: [&str; 3] = ["parallelize", "vectorize", "unroll"];
 pub(super) fn transform(program: &mut Program, context: Context, options: CompileOptions) {
     for function in &mut program.functions {
         let (outside, mut body) = (Outside::of(function, context.precision), std::mem::take(&mut function.body));
-        let mut transformer = Transformer { function, outside, options, warnings: &mut program.warnings };
+        let mut transformer =
+            Transformer { function, outside, options, warnings: &mut program.warnings, choices: &mut program.choices };
         transformer.block(&mut body);
         drop_needless_labels(&mut body);
         let has_changed = body != transformer.outside.whole;
@@ -37,7 +38,7 @@ pub(super) fn transform(program: &mut Program, context: Context, options: Compil
         if has_changed {
             super::tidy(function, context);
         }
-        if fusion::producers_with_consumers(function, context, options.cache) {
+        if fusion::producers_with_consumers(function, context, options.cache, &mut program.choices) {
             super::tidy(function, context);
         }
     }
@@ -75,6 +76,7 @@ struct Transformer<'f> {
     outside: Outside,
     options: CompileOptions,
     warnings: &'f mut Vec<Warning>,
+    choices: &'f mut Vec<Warning>,
 }
 
 impl Transformer<'_> {
@@ -166,7 +168,11 @@ impl Transformer<'_> {
         let model = model::Model::of(&parts, self.function, &self.outside, &[])?;
         let schedule = loops::wavefront(&model.nest, self.options.wavefront_workers)
             .or_else(|| loops::choose(&model.nest, self.options.cache, !self.options.for_host))?;
-        emit::nest(&parts, &model, &schedule, &[], self.function, &self.outside.usage)
+        let nest = emit::nest(&parts, &model, &schedule, &[], self.function, &self.outside.usage)?;
+        let is_blocked = nest.iter().any(|stmt| depth(stmt) > depth(root));
+        let message = format!("its loops are {} for the cache", if is_blocked { "blocked" } else { "reordered" });
+        self.choices.extend(nest.iter().map(|stmt| Warning { origin: stmt.origin, message: message.clone() }));
+        Some(nest)
     }
 
     /// The nest after its steps, or why they cannot be taken.
