@@ -14,8 +14,8 @@ use crate::{Estimate, Obstacle};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Handling {
     pub sharing: Option<Sharing>,
-    /// If it is not shared: the loops around it, the outermost first, and why each is not spread.
-    pub serial_loops: Vec<(Origin, Obstacle)>,
+    /// If it is not shared: the loops around it, the outermost first.
+    pub serial_loops: Vec<SerialLoop>,
     /// Every tile runs all of it, as they do the serial code of a chain.
     pub is_repeated: bool,
     /// The innermost loop around it.
@@ -34,6 +34,14 @@ pub struct Sharing {
     pub divided: Origin,
     /// What follows "is divided".
     pub how: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SerialLoop {
+    pub origin: Origin,
+    pub obstacle: Obstacle,
+    /// The statement that is in the way, or else the loop.
+    pub culprit: Origin,
 }
 
 struct Survey<'a> {
@@ -100,7 +108,13 @@ impl Survey<'_> {
         let Some((divided, how)) = spread.or(self.plan.chained.get(&key).map(|it| (it.divided, how_chained(it))))
         else {
             let obstacle = self.obstacles.get(&nest.origin).filter(|_| own.sharing.is_none());
-            own.serial_loops.extend(obstacle.map(|&obstacle| (nest.origin, obstacle)));
+            let (found, at) = crate::plan::in_serial_loop(nest);
+            let culprit = |obstacle| if obstacle == found { at } else { nest.origin };
+            own.serial_loops.extend(obstacle.map(|&obstacle| SerialLoop {
+                origin: nest.origin,
+                obstacle,
+                culprit: culprit(obstacle),
+            }));
             return own;
         };
         let mut origin = nest.origin;

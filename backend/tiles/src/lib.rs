@@ -22,7 +22,7 @@ pub mod view;
 use std::collections::BTreeMap;
 
 pub use estimate::{Assumption, Estimate, LoopEstimate, OriginEstimate};
-pub use handling::{Handling, Sharing};
+pub use handling::{Handling, SerialLoop, Sharing};
 pub use plan::{Migration, Obstacle};
 use raw::Hardware;
 use raw::isa::INSTRUCTION_MEMORY;
@@ -165,13 +165,9 @@ impl<'a> Job<'a> {
         let obstacles = if hardware.grid.tile_count() > 1 { plan::obstacles(self, &plan) } else { Default::default() };
         if hardware.grid.tile_count() > 1 {
             let divided = plan::divided_origins(source, &plan);
-            for each in &mut estimate.loops {
+            for each in estimate.loops.iter_mut().filter(|each| each.tiles == 1 || !divided.contains(&each.origin)) {
                 // In a chain every tile is busy with a serial loop, but they all do the same.
-                if chained.is_some() && !divided.contains(&each.origin) {
-                    each.tiles = 1;
-                }
-            }
-            for each in estimate.loops.iter_mut().filter(|each| each.tiles == 1) {
+                each.tiles = if chained.is_some() { 1 } else { each.tiles };
                 each.obstacle = obstacles.get(&each.origin).copied();
             }
         }

@@ -98,7 +98,7 @@ fn advice(loaded: &Loaded, built: &Built) -> Vec<Advice> {
         return Vec::new();
     };
     let _spinner = super::progress::spinner("trying changes");
-    let estimate = |program: &Program| Some(program.schedule(None, NEVER_CANCELLED).ok()?.estimate);
+    let estimate = |program: &Program| program.schedule(None, NEVER_CANCELLED).ok();
     let all = ide::advice::advice(db, &profile, &|programs| programs.par_iter().map(estimate).collect());
     all.into_iter().map(|each| Advice { path: shown_path(&each.path).to_owned(), ..each }).collect()
 }

@@ -46,21 +46,21 @@ pub fn start(session: &Arc<Session>, uri: &Url) {
 /// One document's is worked out at a time, on one thread, which leaves the others to diagnostics and hovers.
 pub async fn offers(session: &Session, uri: &Url) -> Result<Offers> {
     let _turn = session.advising.lock().await;
-    let (changes, known) = {
-        let state = session.state();
-        (state.changes, state.advice.get(uri).cloned())
-    };
-    if let Some(known) = known {
-        return Ok(known);
-    }
-    let found = session.query(uri, work_out).await?;
-    if session.state().changes == changes {
-        session.state().advice.insert(uri.clone(), found.clone());
-        if !found.is_empty() {
+    loop {
+        let (changes, known) = {
+            let state = session.state();
+            (state.changes, state.advice.get(uri).cloned())
+        };
+        if let Some(known) = known {
+            return Ok(known);
+        }
+        let found = session.query(uri, work_out).await?;
+        let is_shown = found.iter().any(|offer| offer.command.is_some());
+        let keep = |state: &mut State| (state.changes == changes).then(|| state.advice.insert(uri.clone(), found));
+        if keep(&mut session.state()).is_some() && is_shown {
             session.refresh();
         }
     }
-    Ok(found)
 }
 
 fn work_out(snapshot: &Snapshot) -> Offers {
@@ -68,7 +68,7 @@ fn work_out(snapshot: &Snapshot) -> Offers {
     let Some(target) = snapshot.target.as_ref().filter(|_| ide::first_error(db, file).is_none()) else {
         return Offers::default();
     };
-    let estimate = |program: &Program| Some(ide::compiling::until_edited(db, program)?.estimate);
+    let estimate = |program: &Program| ide::compiling::until_edited(db, program);
     let entries = functions_of(db, file).into_iter().filter(|function| ide::lenses::has_own_estimate(db, function));
     let mut offers = Vec::new();
     for profile in entries.filter_map(|entry| Profile::of(db, &entry, target, None)) {

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 pub use directed::{ignored, obeying};
 pub use nests::choices;
-pub use obstacles::{Obstacle, divided_origins, obstacles};
+pub use obstacles::{Obstacle, divided_origins, in_serial_loop, obstacles};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use raw::TileId;

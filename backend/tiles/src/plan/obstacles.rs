@@ -10,13 +10,15 @@ use super::{Plan, choices};
 use crate::Job;
 use crate::mcode::LoopKey;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// Of several in one loop, the earliest here is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Obstacle {
     NoCount,
     LeavesEarly,
     Prints,
     DrawsNumbers,
+    Grows,
     Calls,
     Allocates,
     Dependence,
@@ -33,7 +35,8 @@ impl fmt::Display for Obstacle {
             Obstacle::Prints => "its output and errors must keep their order",
             Obstacle::DrawsNumbers => "its random numbers must keep their order",
             Obstacle::Calls => "it calls a function that is not inlined",
-            Obstacle::Allocates => "it makes or grows an array",
+            Obstacle::Grows => "it grows an array",
+            Obstacle::Allocates => "it makes an array",
             Obstacle::Dependence => "an iteration may depend on an earlier one",
             Obstacle::IrregularStores => "where it stores is not known when it starts",
             Obstacle::TooLittleWork => "spreading it would cost more than it saves",
@@ -64,42 +67,50 @@ pub(super) fn of_loop(stmt: &Stmt, is_spreadable: impl Fn() -> bool) -> Option<O
         StmtKind::Loop(_) => Some(Obstacle::NoCount),
         StmtKind::For(counted) if counted.notes.placing == Some(scode::Placing::Serial) => Some(Obstacle::Directive),
         StmtKind::For(counted) if counted.notes.tasks.is_some() => Some(Obstacle::TooLittleWork),
-        StmtKind::For(counted) if counted.parallel.is_none() => Some(in_serial_loop(&counted.body)),
+        StmtKind::For(counted) if counted.parallel.is_none() => Some(in_serial_loop(stmt).0),
         StmtKind::For(_) if is_spreadable() => Some(Obstacle::TooLittleWork),
         StmtKind::For(_) => Some(Obstacle::IrregularStores),
         _ => None,
     }
 }
 
-/// Of the statements in and around the nests that a chain divides.
+/// Of the statements in and around the nests that are divided.
 pub fn divided_origins(source: &scode::Program, plan: &Plan) -> FxHashSet<Origin> {
     let mut origins = FxHashSet::default();
-    for function in source.functions.iter().filter(|_| !plan.chained.is_empty()) {
+    let divides =
+        |stmt: &Stmt| plan.chained.contains_key(&LoopKey::of(stmt)) || plan.spread.contains_key(&LoopKey::of(stmt));
+    for function in &source.functions {
         scode::walk(&function.body, &mut |stmt| {
-            let is_divided = plan.chained.contains_key(&LoopKey::of(stmt));
+            let is_divided = divides(stmt);
             scode::walk(std::slice::from_ref(stmt), &mut |inner| {
                 origins.extend(is_divided.then_some(inner.origin));
-                origins.extend(plan.chained.contains_key(&LoopKey::of(inner)).then_some(stmt.origin));
+                origins.extend(divides(inner).then_some(stmt.origin));
             });
         });
     }
     origins
 }
 
-fn in_serial_loop(body: &[Stmt]) -> Obstacle {
-    let mut first = scode::jumps(body, &StmtKind::Break).then_some(Obstacle::LeavesEarly);
-    scode::walk(body, &mut |stmt| {
+/// The obstacle in a loop that is not parallel, and the statement that it lies in.
+pub fn in_serial_loop(repeated: &Stmt) -> (Obstacle, Origin) {
+    let leaves = repeated.blocks().any(|body| scode::jumps(body, &StmtKind::Break));
+    let mut first = (if leaves { Obstacle::LeavesEarly } else { Obstacle::Dependence }, repeated.origin);
+    scode::walk(std::slice::from_ref(repeated), &mut |stmt| {
         let own = match stmt.kind {
             StmtKind::Return(_) => Obstacle::LeavesEarly,
             StmtKind::Service { service: Service::RandomDouble | Service::Random | Service::Seed, .. } => {
                 Obstacle::DrawsNumbers
             }
-            StmtKind::Service { service: Service::CountResize, .. } | StmtKind::Allocate { .. } => Obstacle::Allocates,
-            StmtKind::Service { .. } => Obstacle::Prints,
+            StmtKind::Service { service: Service::CountResize, .. } => Obstacle::Grows,
+            StmtKind::Allocate { .. } => Obstacle::Allocates,
+            // An error is none: the first in program order is reported anyway.
+            StmtKind::Service { service, .. } if service != Service::Raise && !service.pushes_value() => {
+                Obstacle::Prints
+            }
             StmtKind::Call { .. } => Obstacle::Calls,
             _ => return,
         };
-        first.get_or_insert(own);
+        first = if own < first.0 { (own, stmt.origin) } else { first };
     });
-    first.unwrap_or(Obstacle::Dependence)
+    first
 }

@@ -128,7 +128,9 @@ impl Account<'_> {
         let tiles = (10.0 * sharers * worked as f64 / cycles.max(1) as f64).round() / 10.0;
         let mut causes = remark.causes(&stalls, cycles);
         let unevenness = self.per_tile.len() as f64 / sharers;
-        if sharers >= FEWEST_SHARERS && unevenness >= UNEVEN {
+        if sharers >= FEWEST_SHARERS && !remark.is_divided {
+            causes.extend(remark.serial.iter().map(|reason| format!("tiles share only its instructions, as {reason}")));
+        } else if sharers >= FEWEST_SHARERS && unevenness >= UNEVEN {
             causes
                 .push(format!("the others wait for tile {}, which works {unevenness:.1} times the mean", longest.tile));
         }

@@ -10,7 +10,7 @@ use raw::Report;
 use rustc_hash::FxHashMap;
 use scode::Origin;
 use serde::{Deserialize, Serialize};
-use tiles::{Handling, Obstacle};
+use tiles::{Handling, Obstacle, SerialLoop};
 
 use super::grouped;
 use crate::budgets;
@@ -52,7 +52,7 @@ impl LoopNames {
 
     /// Why the loop is not spread.
     pub fn reason(&self, origin: Origin, obstacle: Obstacle) -> String {
-        let is_carried = matches!(obstacle, Obstacle::Dependence);
+        let is_carried = matches!(obstacle, Obstacle::Dependence | Obstacle::Calls | Obstacle::Allocates);
         let named = self.0.get(&origin.0).and_then(|it| it.dependence.clone()).filter(|_| is_carried);
         named.unwrap_or_else(|| obstacle.to_string())
     }
@@ -88,6 +88,8 @@ pub(super) struct Remark {
     misses: Vec<(String, u64)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     sent: Vec<(String, u64)>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_divided: bool,
     #[serde(skip)]
     pub is_guessed: bool,
 }
@@ -111,7 +113,7 @@ impl Remarks {
             origins.sort_unstable_by(|one, other| other.cmp(one));
             let (costliest, whole) = (origins[0].1, origins.iter().map(|it| it.0).sum::<u64>());
             let serial = (estimate.tiles > 1).then(|| why_serial(&handling[&costliest], places, names));
-            let mut remark = Remark { serial, ..Remark::default() };
+            let mut remark = Remark { serial, is_divided: handling[&costliest].sharing.is_some(), ..Remark::default() };
             for &(cycles, origin) in &origins {
                 let own = &handling[&origin];
                 remark.misses.extend_from_slice(&own.misses);
@@ -159,10 +161,10 @@ fn why_serial(own: &Handling, places: &Places, names: &LoopNames) -> String {
     if let Some(sharing) = &own.sharing {
         return format!("one tile gets nearly all of {}", names.subject(sharing.divided, places));
     }
-    let firm = own.serial_loops.iter().rev().find(|it| it.1 != Obstacle::TooLittleWork);
+    let firm = own.serial_loops.iter().rev().find(|it| it.obstacle != Obstacle::TooLittleWork);
     let mut loops = Vec::from_iter(own.serial_loops.last().into_iter().chain(firm));
     loops.dedup();
-    let reason = |&(origin, obstacle): &(Origin, Obstacle)| {
+    let reason = |&SerialLoop { origin, obstacle, .. }: &SerialLoop| {
         format!("{} is not spread: {}", names.subject(origin, places), names.reason(origin, obstacle))
     };
     if loops.is_empty() {

@@ -20,7 +20,7 @@ pub fn for_loop(db: &dyn Db, hot: &HotLoop, profile: &Profile) -> Vec<Fix> {
         let gap = &text[usize::from(directive.end())..];
         let removed =
             directive.cover_offset(directive.end() + TextSize::of(&gap[..gap.len() - gap.trim_start().len()]));
-        let title = format!("remove `{}`", text[directive].trim());
+        let title = format!("remove `%{}`", text[directive].split('%').nth(1).unwrap_or_default().trim());
         return Vec::from_iter(is_alone.then(|| Fix { title, edits: vec![(removed, String::new())] }));
     }
     let add = |step: String| {

@@ -2,10 +2,12 @@
 
 use base::{Db, SourceFile, parse};
 use raw::Report;
+use scode::Origin;
 use syntax::ast::{self, AstNode};
 use syntax::{SyntaxKind, SyntaxNode, TextRange};
-use tiles::LoopEstimate;
+use tiles::{LoopEstimate, Obstacle};
 
+use crate::driver::Schedule;
 use crate::driver::front_end::locate;
 use crate::ide::profile::Profile;
 
@@ -16,6 +18,8 @@ pub struct HotLoop<'a> {
     pub figure: &'a LoopEstimate,
     pub file: SourceFile,
     pub node: SyntaxNode,
+    /// Why it is not spread, though one inside it may be, and the statement at fault.
+    pub obstacle: Option<(Obstacle, Origin)>,
 }
 
 /// How well some code uses the machine. Both are parts of 1.
@@ -41,11 +45,21 @@ pub fn of<'a>(db: &dyn Db, profile: &'a Profile) -> Vec<HotLoop<'a>> {
     let hot = |figure: &'a LoopEstimate| {
         (profile.names.is_written(figure.origin) && figure.report.cycles >= profile.cycles() / PARTS).then_some(())?;
         let (file, header) = locate(db, profile.lowered.place(figure.origin.0)?);
-        Some(HotLoop { figure, file, node: loop_at(db, file, header)? })
+        Some(HotLoop {
+            figure,
+            file,
+            node: loop_at(db, file, header)?,
+            obstacle: obstacle_of(&profile.schedule, figure.origin),
+        })
     };
     let mut all = Vec::from_iter(profile.schedule.estimate.loops.iter().filter_map(hot));
     all.sort_by_key(|each| (std::cmp::Reverse(each.figure.report.cycles), each.range().start()));
     all
+}
+
+pub fn obstacle_of(schedule: &Schedule, origin: Origin) -> Option<(Obstacle, Origin)> {
+    let own = schedule.handling.get(&origin)?.serial_loops.iter().rfind(|each| each.origin == origin)?;
+    Some((own.obstacle, own.culprit))
 }
 
 pub fn loop_at(db: &dyn Db, file: SourceFile, header: TextRange) -> Option<SyntaxNode> {

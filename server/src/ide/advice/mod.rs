@@ -4,7 +4,9 @@
 //! only the user can change the code, the advice names what is in the way.
 
 mod directives;
+mod hoisting;
 pub mod hot_loops;
+mod motion;
 mod prints;
 
 use std::path::PathBuf;
@@ -16,11 +18,12 @@ use hot_loops::{HotLoop, Use};
 use salsa::Setter;
 use serde::Serialize;
 use syntax::TextRange;
-use tiles::{Estimate, Obstacle};
+use tiles::Obstacle;
 
 use super::profile::Profile;
 use crate::budgets;
-use crate::driver::{Places, Program, Target, grouped};
+use crate::driver::front_end::locate;
+use crate::driver::{Places, Program, Schedule, Target, grouped};
 use crate::lines::Lines;
 
 /// The part of the cycles that a change must save. Estimates err by about as much.
@@ -50,14 +53,14 @@ pub enum Change {
     SinglePrecision,
 }
 
-/// A change that is yet to be priced. Its program must have no loop that prints for the change to keep the output's order.
+/// A change that is yet to be priced. One that moves prints or draws keeps their order only if it leaves none in the loop.
 struct Proposal {
     advice: Advice,
-    must_end_printing: bool,
+    must_free_loop: bool,
 }
 
-/// Gives the estimate of each program, if it compiles.
-pub type Estimator<'a> = &'a dyn Fn(&[Program]) -> Vec<Option<Estimate>>;
+/// Gives the schedule of each program, if it compiles.
+pub type Estimator<'a> = &'a dyn Fn(&[Program]) -> Vec<Option<Schedule>>;
 
 /// Edits come first, the best first, then what is in the way, and then settings, which would otherwise hide both.
 pub fn advice(db: &dyn Db, profile: &Profile, estimator: Estimator) -> Vec<Advice> {
@@ -68,14 +71,17 @@ pub fn advice(db: &dyn Db, profile: &Profile, estimator: Estimator) -> Vec<Advic
     let mut tried = Vec::from_iter(edits.filter_map(&mut with_program).take(budgets::EDITS_TRIED));
     tried.extend(settings(db, profile).into_iter().filter(|_| is_affordable).filter_map(with_program));
     let (programs, proposals): (Vec<_>, Vec<_>) = tried.into_iter().unzip();
-    let printing =
-        |estimate: &Estimate| estimate.loops.iter().filter(|it| it.obstacle == Some(Obstacle::Prints)).count();
-    let priced = |(Proposal { advice, must_end_printing }, estimate): (Proposal, Option<Estimate>)| {
-        let estimate = estimate?;
-        let gains = estimate.report.cycles as f64 <= (1.0 - LEAST_GAIN) * profile.cycles() as f64;
-        // The loop that the prints have moved to takes the place of their own.
-        let is_sound = !must_end_printing || printing(&estimate) <= printing(&profile.schedule.estimate);
-        (gains && is_sound).then_some(Advice { cycles: Some(estimate.report.cycles), ..advice })
+    let ordered = |schedule: &Schedule| {
+        let obstacles = schedule.estimate.loops.iter().filter_map(|each| hot_loops::obstacle_of(schedule, each.origin));
+        obstacles.filter(|it| matches!(it.0, Obstacle::Prints | Obstacle::DrawsNumbers)).count()
+    };
+    let priced = |(Proposal { advice, must_free_loop }, schedule): (Proposal, Option<Schedule>)| {
+        let schedule = schedule?;
+        let cycles = schedule.estimate.report.cycles;
+        let gains = cycles as f64 <= (1.0 - LEAST_GAIN) * profile.cycles() as f64;
+        // The loop that they have moved to takes the place of their own.
+        let is_sound = !must_free_loop || ordered(&schedule) <= ordered(&profile.schedule);
+        (gains && is_sound).then_some(Advice { cycles: Some(cycles), ..advice })
     };
     let mut all = Vec::from_iter(proposals.into_iter().zip(estimator(&programs)).filter_map(priced));
     all.sort_by_key(|advice| advice.cycles);
@@ -109,13 +115,19 @@ impl Advice {
 fn edits(db: &dyn Db, profile: &Profile, hot: &[HotLoop]) -> Vec<Proposal> {
     let file = profile.entry.file;
     let hot = Vec::from_iter(hot.iter().filter(|each| each.file == file));
-    let propose = |each: &HotLoop, at: TextRange, fix: Fix, must_end_printing: bool| {
+    let propose = |each: &HotLoop, at: TextRange, fix: Fix, must_free_loop: bool| {
         let advice = Advice::new(db, file, at, each.range(), fix.title.clone());
-        Proposal { advice: Advice { change: Some(Change::Edit(fix)), ..advice }, must_end_printing }
+        Proposal { advice: Advice { change: Some(Change::Edit(fix)), ..advice }, must_free_loop }
     };
     let (mut proposals, mut trial) = (Vec::new(), Trial::new(db, file));
-    for each in hot.iter().filter(|each| each.figure.obstacle == Some(Obstacle::Prints)) {
-        proposals.extend(prints::moved_out(db, each).map(|(at, fix)| propose(each, at, fix, true)));
+    for (each, plain) in hot.iter().filter_map(|&each| Some((each, motion::PlainLoop::of(db, each)?))) {
+        let freeing = match each.obstacle {
+            Some((Obstacle::Prints, _)) => prints::moved_out(&plain),
+            Some((Obstacle::DrawsNumbers, _)) => hoisting::random_numbers(&plain),
+            _ => None,
+        };
+        proposals.extend(freeing.map(|(at, fix)| propose(each, at, fix, true)));
+        proposals.extend(hoisting::invariants(&plain).into_iter().map(|(at, fix)| propose(each, at, fix, false)));
     }
     for found in diagnostics(db, file).iter().filter(|found| found.code == Code::ArrayGrows) {
         let Some(each) = hot.iter().find(|each| each.range().contains_range(found.range)) else { continue };
@@ -148,7 +160,7 @@ fn settings(db: &dyn Db, profile: &Profile) -> Vec<Proposal> {
     let name = profile.entry.place(db).map(|place| place.name_range).unwrap_or_default();
     let propose = |(message, change)| Proposal {
         advice: Advice { change: Some(change), ..Advice::new(db, profile.entry.file, name, name, message) },
-        must_end_printing: false,
+        must_free_loop: false,
     };
     let changes =
         [(count != tiles).then_some(on_tiles), (profile.target.is_double() && used.misses()).then_some(single)];
@@ -156,7 +168,8 @@ fn settings(db: &dyn Db, profile: &Profile) -> Vec<Proposal> {
 }
 
 fn obstacle(db: &dyn Db, profile: &Profile, hot: &HotLoop) -> Option<Advice> {
-    let (obstacle, share) = (hot.figure.obstacle?, hot.figure.report.cycles as f64 / profile.cycles() as f64);
+    let ((obstacle, culprit), share) =
+        (hot.obstacle.filter(|_| !hot.used().is_even())?, hot.figure.report.cycles as f64 / profile.cycles() as f64);
     let remedy = match obstacle {
         _ if share < LEAST_OBSTRUCTED => return None,
         Obstacle::TooLittleWork | Obstacle::Directive => return None,
@@ -165,14 +178,16 @@ fn obstacle(db: &dyn Db, profile: &Profile, hot: &HotLoop) -> Option<Advice> {
         Obstacle::Prints => "keep the values in an array, and print them after the loop",
         Obstacle::DrawsNumbers => "draw them all into an array before the loop",
         Obstacle::Calls => "pass the function what it reads, and have it return what it changes",
-        Obstacle::Allocates => "give the array its full size before the loop",
+        Obstacle::Grows => "give the array its full size before the loop",
+        Obstacle::Allocates => "make each array before the loop, or keep it within one iteration",
         Obstacle::Dependence => "give each iteration its own element, or put independent work in a loop around it",
         Obstacle::IrregularStores => "store at the loop's own subscript, and reorder the array after it",
     };
     let (subject, reason) =
         (profile.names.subject(hot.figure.origin, &profile.places), profile.names.reason(hot.figure.origin, obstacle));
     let message = format!("{subject} takes {:.0}%, and is not spread: {reason}; {remedy}", 100.0 * share.min(1.0));
-    Some(Advice::new(db, hot.file, hot.range(), hot.range(), message))
+    let at = profile.lowered.place(culprit.0).map(|place| locate(db, place)).filter(|at| at.0 == hot.file);
+    Some(Advice::new(db, hot.file, at.map_or(hot.range(), |at| at.1), hot.range(), message))
 }
 
 /// The project with the editor's texts, in which the entry's file can be changed.
