@@ -84,7 +84,7 @@ impl<'u, 'p> Writer<'u, 'p> {
         // Arrays are named first, so that they get the user's names unchanged.
         walk(&function.body, &mut |stmt| {
             if let StmtKind::Allocate { target, object, .. } = stmt.kind {
-                let name = &self.unit.program.objects[object.index()].name;
+                let name = self.unit.program.objects[object.index()].names().next().unwrap_or_default();
                 if !name.is_empty() && !self.named.contains_key(&target) {
                     self.named.insert(target, self.names.fresh(name));
                 }

@@ -97,7 +97,21 @@ pub struct Warning {
 /// objects never share a word, and each may have its own home.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
+    /// The user's names for the arrays that it holds, joined by ", ". Empty if there are none.
     pub name: String,
+}
+
+impl Object {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.name.split(", ").filter(|name| !name.is_empty())
+    }
+
+    pub fn add_name(&mut self, name: &str) {
+        if !name.is_empty() && self.names().all(|known| known != name) {
+            self.name += if self.name.is_empty() { "" } else { ", " };
+            self.name += name;
+        }
+    }
 }
 
 /// A block that exists before the program starts, and so costs no cycles to build: constants, sample

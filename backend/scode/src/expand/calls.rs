@@ -32,7 +32,7 @@ pub(super) fn define<'p>(shared: &mut Shared<'p>, callee: &Callee<'p>) -> Expand
     let mut parameters = Vec::new();
     for (&var, &object) in callee.code.parameters().iter().zip(&callee.parameters) {
         let value = expander.received(&callee.instance.types[var.index()], object, &mut parameters);
-        expander.frame.values[var.index()] = Some(value);
+        expander.bind(var, value);
     }
     expander.out.function.parameters = parameters;
     for kind in &callee.instance.signature.results {
@@ -196,7 +196,7 @@ impl<'p> Expander<'p, '_> {
                 outer.temporaries.retain(|block| *block != storage);
                 self.frame.owned.push((var, storage));
             }
-            self.frame.values[var.index()] = Some(value);
+            self.bind(var, value);
         }
         self.items(body)?;
         let mut results = self.results(returned, &instance.signature.results)?;

@@ -332,7 +332,7 @@ impl<'p> Expander<'p, '_> {
                     Value::Array(Array::new(ty, parts[2..].to_vec(), Source::Stored(storage)))
                 }
             };
-            self.frame.values[phi.defs[0].index()] = Some(value);
+            self.bind(phi.defs[0], value);
         }
     }
 }

@@ -6,7 +6,7 @@
 use pcode::Signature;
 
 use super::array::{Array, Source, Storage, Value};
-use super::{ExpandError, Expander, Expanding, Shared, word_type};
+use super::{ExpandError, Expander, Expanding, Shared, source_name, word_type};
 use crate::interpret::call_for_data;
 use crate::model::*;
 
@@ -30,7 +30,11 @@ pub(super) fn main(shared: &mut Shared) -> Expanding<FunctionId> {
             expander.out.service(Service::Seed, Some(0.into()));
             built
         }
-        None => samples.into_iter().map(|sample| expander.sample(sample)).collect(),
+        None => {
+            let code = expander.instance(&source.entry, &call)?.0;
+            let names = code.parameters().iter().map(|var| source_name(&code.names[var.index()]));
+            samples.into_iter().zip(names).map(|(sample, name)| expander.sample(sample, name)).collect()
+        }
     };
     expander.check_least(&call, &arguments)?;
     let values = expander.call_in_place(&source.entry, &call, arguments)?;
@@ -107,8 +111,8 @@ impl Expander<'_, '_> {
         Ok(())
     }
 
-    fn sample(&mut self, Sample { kind, sizes, elements }: Sample) -> Value {
-        let (object, words, ty) = (self.new_object(), elements.len(), word_type(kind.held));
+    fn sample(&mut self, Sample { kind, sizes, elements }: Sample, name: &str) -> Value {
+        let (object, words, ty) = (self.shared.program.add_object(name), elements.len(), word_type(kind.held));
         let table = self.shared.program.add_table(Table { object, words, values: elements, constant: false });
         let pointer = Operand::Table(table);
         if sizes.is_empty() {

@@ -174,7 +174,7 @@ impl<'p, 's> Expander<'p, 's> {
                 }
             }
         }
-        self.frame.values[var.index()] = Some(value);
+        self.bind(var, value);
         Ok(())
     }
 
@@ -185,6 +185,16 @@ impl<'p, 's> Expander<'p, 's> {
                 *name = source_name(&self.frame.names[var.index()]).to_owned();
             }
         }
+    }
+
+    /// An array's block takes the variable's name, as it may have been made for a temporary.
+    fn bind(&mut self, var: VarId, value: Value) {
+        if let Value::Array(array) = &value
+            && let Some(storage) = array.storage()
+        {
+            self.shared.program.objects[storage.object.index()].add_name(source_name(&self.frame.names[var.index()]));
+        }
+        self.frame.values[var.index()] = Some(value);
     }
 
     fn value(&mut self, operand: &Use) -> Value {

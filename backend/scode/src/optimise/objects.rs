@@ -127,11 +127,15 @@ pub(crate) fn merge_objects(program: &mut Program) {
     for function in &mut program.functions {
         drop_transfers(&mut function.body, &mut |from, to| {
             let (from, to) = (root(&mut parents, from), root(&mut parents, to));
-            let (kept, merged) = if program.objects[to].name.is_empty() { (from, to) } else { (to, from) };
-            parents[merged] = kept;
+            parents[from] = to;
         });
     }
-    let (objects, tables) = (std::mem::take(&mut program.objects), std::mem::take(&mut program.tables));
+    let mut objects = vec![Object { name: String::new() }; parents.len()];
+    for (index, object) in std::mem::take(&mut program.objects).iter().enumerate() {
+        let merged = &mut objects[root(&mut parents, ObjectId(index as u32))];
+        object.names().for_each(|name| merged.add_name(name));
+    }
+    let tables = std::mem::take(&mut program.tables);
     let (mut new_objects, mut new_tables) = (FxHashMap::default(), FxHashMap::default());
     let mut renumber = |object: &mut ObjectId| {
         let root = root(&mut parents, *object);
