@@ -55,6 +55,25 @@ pub const MAT_INFLATED_BYTES: u64 = 17 * SAMPLE_ELEMENTS as u64;
 /// For a table's delimiter. Every row is checked, whatever these suggest.
 pub const ROWS_TO_GUESS_FROM: usize = 1000;
 
+// Guessing sample arguments
+
+/// Files that hold the function's name, which are read for calls of it.
+pub const CALLING_FILES: usize = 12;
+/// Calls whose arguments are tried.
+pub const CALLS_TRIED: usize = 3;
+/// Each guess infers the function's file again.
+pub const GUESSES: usize = 300;
+/// The operations of that file, over all guesses, so that a large file gets fewer.
+pub const GUESSED_OPERATIONS: usize = 150_000;
+/// Guesses that are compiled, which costs far more than inferring them.
+pub const GUESSES_COMPILED: usize = 6;
+/// A longer argument is not copied from a call.
+pub const SAMPLE_CHARACTERS: usize = 80;
+/// Of an array that is made like a call's, so that its estimate stays quick.
+pub const GUESSED_ELEMENTS: u64 = 1 << 18;
+/// Of structs in structs.
+pub const GUESSED_DEPTH: usize = 3;
+
 // Compiling and running
 
 /// The editor compiles a larger program for its lenses only if a directive asks for that.

@@ -109,8 +109,18 @@ impl Builtin {
         self.topic == "graphics"
     }
 
+    /// Whatever its arguments are. Others may not compile either.
+    pub fn is_never_compiled(&self) -> bool {
+        self.declared("instead").is_some()
+    }
+
     /// What to write in its place, where it cannot be compiled.
     pub fn alternative(&self) -> &'static str {
-        self.declared("instead").unwrap_or("write it as a function of your own, which takes the built-in's place")
+        self.declared("instead").unwrap_or(match self.topic {
+            "graphics" => "return the data and draw it in the caller; a call whose result is unused is skipped",
+            "system" => "call it before the program, and pass its result as an argument",
+            "octave" => "use MATLAB's function for this, as listed in docs/library.md",
+            _ => "write it as a function of your own, which takes the built-in's place",
+        })
     }
 }

@@ -59,3 +59,9 @@ pub struct Cost {
 }
 /// A larger sample stays a float, since as a 32-bit integer its square would stop the program.
 pub const LONGEST_SAMPLE: f64 = 46_340.0;
+/// Of the calls that lead to a place, so many of the innermost are kept.
+pub const MOST_CALLERS: usize = 16;
+/// Each obstacle after the first takes one more pass over the program.
+pub const MOST_OBSTACLE_PASSES: usize = 40;
+/// No further pass starts once those passes have taken so many steps together.
+pub const MOST_OBSTACLE_STEPS: usize = 1_000_000;

@@ -1,4 +1,4 @@
-//! A function and all that it calls in; PCODE and TDFs out, or the first construct that cannot be compiled.
+//! A function and all that it calls in; PCODE and TDFs out, or the constructs that cannot be compiled.
 //!
 //! Lowering decides how values are held: structs, cells, handles and complex numbers come apart into real arrays of
 //! integers or floats. What is known of them comes from `facts`: from its rules, and in the user's code from inference
@@ -15,4 +15,4 @@ mod value;
 
 pub use options::{Options, Platform};
 pub use outcome::{Holding, Lowered, Place, Refusal};
-pub use program::{link, lower};
+pub use program::{link, lower, obstacles};

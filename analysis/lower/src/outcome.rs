@@ -15,6 +15,8 @@ pub struct Lowered {
     pub program: pcode::Program,
     /// The place of each origin, counted from 1. A loop's is that of its id.
     pub places: Vec<Place>,
+    /// For each origin, the calls that are sure to lead to it, innermost first.
+    pub callers: Vec<Vec<Place>>,
     /// How each assignment in the user's code holds its variable.
     pub held: FxHashMap<Place, Holding>,
     /// The graphics functions whose calls were left out, each with its first call.
@@ -40,6 +42,8 @@ pub enum Holding {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
     pub place: Place,
+    /// The calls that lead to it, innermost first.
+    pub callers: Vec<Place>,
     /// `NotCompilable` or `LimitExceeded`.
     pub code: Code,
     pub message: String,
@@ -60,6 +64,8 @@ pub enum Stop {
     Refused(Box<Refusal>),
     /// It might compile if a loop around it were unrolled, which would make the loop's variable a constant.
     Varies(Box<Refusal>),
+    /// It needs what an obstacle that is already listed would have given.
+    Blocked,
 }
 
 pub type Lowering<T> = Result<T, Stop>;

@@ -19,6 +19,7 @@ int main(void) {
         fprintf(stderr, "error: %s\n", message);
         if (site.path) fprintf(stderr, " --> %s:%d\n", site.path, site.line);
         if (site.path && *site.text) fprintf(stderr, "%d | %s\n", site.line, site.text);
+        fputs(site.callers, stderr);
         status = 1;
     }
 #ifdef MT_HAS_FILES

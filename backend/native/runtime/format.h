@@ -186,7 +186,7 @@ MT_STOPS void mt_raise(int site) {
 typedef struct {
     const char *path;
     int line;
-    const char *text;
+    const char *text, *callers;
 } mt_site;
 
 static mt_site mt_site_of(int site);

@@ -38,6 +38,8 @@ pub struct SourceLine {
     pub path: String,
     pub line: usize,
     pub text: String,
+    /// Whole lines that name its callers, to print after a fault.
+    pub callers: String,
 }
 
 #[derive(Debug, thiserror::Error)]

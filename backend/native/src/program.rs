@@ -163,10 +163,11 @@ fn sites_function(unit: &Unit) -> String {
     let mut sites: Vec<(&SourceLine, &usize)> = unit.sites.iter().collect();
     sites.sort_by_key(|(_, number)| **number);
     let mut text = String::from(
-        "\nstatic mt_site mt_site_of(int site) {\n    static const mt_site sites[] = {\n        {NULL, 0, \"\"},\n",
+        "\nstatic mt_site mt_site_of(int site) {\n    static const mt_site sites[] = {\n        {NULL, 0, \"\", \"\"},\n",
     );
     for (place, _) in sites {
-        _ = writeln!(text, "        {{{}, {}, {}}},", quoted(&place.path), place.line, quoted(&place.text));
+        let [path, excerpt, callers] = [&place.path, &place.text, &place.callers].map(|it| quoted(it));
+        _ = writeln!(text, "        {{{path}, {}, {excerpt}, {callers}}},", place.line);
     }
     text + "    };\n    return sites[site];\n}\n"
 }

@@ -121,10 +121,15 @@ impl BuildOptions {
         let (target, digest) = choose_precision(saved.as_ref(), target_for, digest_for)?;
         let program = match front_end::from_source(db, &entry, target, verifies) {
             Ok(program) => program,
-            Err(refusal) => {
-                let (at, diagnostic) = front_end::diagnostic_of(db, refusal);
-                let shown = if at == file { name } else { at.path(db).to_string_lossy() };
-                eprint!("{}", render::diagnostic(db, at, &shown, &diagnostic, Stream::Error));
+            Err(obstacles) => {
+                for (at, obstacle) in obstacles {
+                    render::obstacle(
+                        db,
+                        at,
+                        &if at == file { name.clone() } else { at.path(db).to_string_lossy() },
+                        obstacle,
+                    );
+                }
                 return Ok(None);
             }
         };

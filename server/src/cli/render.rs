@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use base::{Code, Db, Severity, SourceFile};
 use checks::diagnostics::Diagnostic;
 
-use crate::driver::{Failure, Message};
+use crate::driver::{Failure, Message, called_from, front_end};
 
 /// Where the text will go, which decides whether it is coloured.
 #[derive(Clone, Copy)]
@@ -50,6 +50,13 @@ pub fn diagnostic(db: &dyn Db, file: SourceFile, name: &str, diagnostic: &Diagno
     renderer.render(&[group]) + "\n\n"
 }
 
+/// Its callers are listed as those of a fault are.
+pub fn obstacle(db: &dyn Db, file: SourceFile, name: &str, found: Diagnostic) {
+    let callers = called_from(&front_end::message_of(db, file, &found).callers);
+    let text = diagnostic(db, file, name, &Diagnostic { labels: Vec::new(), ..found }, Stream::Error);
+    eprintln!("{}\n{callers}", text.trim_end());
+}
+
 pub fn failure(failure: &Failure) {
     match failure {
         Failure::Cancelled => {}
@@ -74,7 +81,7 @@ pub fn notes(notes: &[String]) {
     notes.iter().for_each(|note| eprintln!("note: {note}"));
 }
 
-fn with_line(level: &str, Message { text, line }: &Message) {
+fn with_line(level: &str, Message { text, line, callers }: &Message) {
     eprintln!("{level}: {text}");
     if let Some(line) = line {
         eprintln!(" --> {line}");
@@ -82,4 +89,5 @@ fn with_line(level: &str, Message { text, line }: &Message) {
             eprintln!("{} | {}", line.line, line.text);
         }
     }
+    eprint!("{}", called_from(callers));
 }

@@ -2,13 +2,30 @@
 
 use std::fmt;
 
-use super::SourceLine;
+use super::{SourceLine, called_from};
 
 /// A warning or an error, with the line that it is about.
 #[derive(Clone, Debug)]
 pub struct Message {
     pub text: String,
     pub line: Option<SourceLine>,
+    /// The calls that lead to that line, innermost first.
+    pub callers: Vec<SourceLine>,
+}
+
+/// What in the source keeps a program from being compiled.
+#[derive(Debug)]
+pub struct Obstacles(pub Vec<Message>);
+
+/// The line that `error` is about, then its callers. Of several obstacles, it is about the first.
+pub fn places_of(error: &anyhow::Error) -> Vec<SourceLine> {
+    let message = match error.downcast_ref() {
+        Some(Failure::Fault(message) | Failure::OutOfCycles(message) | Failure::OutOfMemory { message, .. }) => {
+            Some(message)
+        }
+        _ => error.downcast_ref().and_then(|Obstacles(all)| all.first()),
+    };
+    message.into_iter().flat_map(|message| message.line.iter().chain(&message.callers)).cloned().collect()
 }
 
 /// Why a program was not compiled, or did not run to its end. Trouble with files and tools is another kind of error.
@@ -27,7 +44,7 @@ pub enum Failure {
 
 impl Message {
     pub fn without_line(text: impl ToString) -> Message {
-        Message { text: text.to_string(), line: None }
+        Message { text: text.to_string(), line: None, callers: Vec::new() }
     }
 }
 
@@ -36,9 +53,18 @@ impl fmt::Display for Message {
         if let Some(SourceLine { path, line, .. }) = &self.line {
             write!(out, "{}, line {line}: ", path.file_stem().unwrap_or_default().display())?;
         }
-        out.write_str(&self.text)
+        out.write_str(&self.text)?;
+        called_from(&self.callers).lines().try_for_each(|line| write!(out, "\n{line}"))
     }
 }
+
+impl fmt::Display for Obstacles {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&Vec::from_iter(self.0.iter().map(Message::to_string)).join("\n"))
+    }
+}
+
+impl std::error::Error for Obstacles {}
 
 impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

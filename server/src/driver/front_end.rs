@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use base::{Code, Db, Severity, SourceFile};
-use checks::diagnostics::{Diagnostic, as_configured, diagnostics};
+use checks::diagnostics::{Diagnostic, Label, as_configured, diagnostics};
 use hir::items::FunctionId;
 use lower::{Lowered, Place, Refusal};
 use syntax::TextRange;
 
-use super::{Places, Program, Reference, Target};
+use super::places::LineFinder;
+use super::{Message, Places, Program, Reference, Target};
 use crate::{budgets, text_file};
 
 /// What to do about an error that analysis finds in a program that parses.
@@ -49,14 +50,14 @@ fn lower_job<'db>(db: &'db dyn Db, job: Job<'db>) -> Result<Lowered, Refusal> {
 }
 
 /// If it `verifies`, a single-precision program's runs are compared with one in doubles.
-pub fn from_source<'db>(
-    db: &'db dyn Db,
+pub fn from_source(
+    db: &dyn Db,
     entry: &FunctionId,
     target: Target,
     verifies: bool,
-) -> Result<Program, &'db Refusal> {
+) -> Result<Program, Vec<(SourceFile, Diagnostic)>> {
     let code_for = |target| lowered(db, entry, &target).as_ref().ok().map(|lowered| lowered.program.clone());
-    let lowered = lowered(db, entry, &target).as_ref()?;
+    let lowered = lowered(db, entry, &target).as_ref().map_err(|_| obstacles(db, entry, &target))?;
     let places = Places::in_source(db, lowered);
     let unapplied = "the directive is not applied, as this loop compiles only with each iteration written out";
     let warnings = (1..)
@@ -108,9 +109,34 @@ pub fn locate(db: &dyn Db, (function, value): &Place) -> (SourceFile, TextRange)
     (function.file, hir::body::source_map(db, function).range(*value))
 }
 
-/// A refusal as a diagnostic, with the file that it is in.
-pub fn diagnostic_of(db: &dyn Db, refusal: &Refusal) -> (SourceFile, Diagnostic) {
-    let (file, range) = locate(db, &refusal.place);
-    let diagnostic = Diagnostic::new(refusal.code, Severity::Error, range, refusal.message.clone());
-    (file, Diagnostic { hint: Some(refusal.hint.clone()), ..diagnostic })
+/// Each obstacle as a diagnostic, with the file that it is in. Its labels are its callers, innermost first.
+pub fn obstacles(db: &dyn Db, entry: &FunctionId, target: &Target) -> Vec<(SourceFile, Diagnostic)> {
+    let label = |place: &Place| {
+        let (file, range) = locate(db, place);
+        Label { file, range, message: "called from here".to_owned() }
+    };
+    let diagnostic = |refusal: &Refusal| {
+        let (file, range) = locate(db, &refusal.place);
+        let plain = Diagnostic::new(refusal.code, Severity::Error, range, refusal.message.clone());
+        let labels = refusal.callers.iter().map(label).collect();
+        (file, Diagnostic { hint: Some(refusal.hint.clone()), labels, ..plain })
+    };
+    refusals(db, Job::new(db, entry.clone(), target.clone())).iter().map(diagnostic).collect()
+}
+
+#[salsa::tracked]
+fn refusals<'db>(db: &'db dyn Db, job: Job<'db>) -> Vec<Refusal> {
+    let Err(first) = lower_job(db, job) else { return Vec::new() };
+    lower::obstacles(db, job.entry(db), &job.target(db).lowering(), first)
+}
+
+/// An error or an obstacle with its hint, for where no excerpt can be shown.
+pub fn message_of(db: &dyn Db, file: SourceFile, found: &Diagnostic) -> Message {
+    let mut finder = LineFinder::new(db);
+    let calls = found.labels.iter().filter(|_| matches!(found.code, Code::NotCompilable | Code::LimitExceeded));
+    Message {
+        text: found.hint.iter().fold(found.message.clone(), |text, hint| format!("{text}; {hint}")),
+        line: Some(finder.line((file, found.range))),
+        callers: calls.map(|call| finder.line((call.file, call.range))).collect(),
+    }
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use native::toolchain::{self, Built};
 use native::{Product, SourceLine};
 
+use super::places::called_from;
 use super::{BackEnd, Cancelled, Contents, Failure, Message, Places, Program, Written};
 
 pub struct Translated {
@@ -21,7 +22,12 @@ impl Program {
         let line = |origin: scode::Origin| {
             let line = cited.line(origin.0)?;
             let path = line.shown_path().to_string_lossy().into_owned();
-            Some(SourceLine { path, line: line.line, text: line.text.clone() })
+            Some(SourceLine {
+                path,
+                line: line.line,
+                text: line.text.clone(),
+                callers: called_from(&cited.callers(origin.0)),
+            })
         };
         let product = if self.target.back_end == BackEnd::Mex { Product::Mex } else { Product::Executable };
         let source = native::emit(&scode, &line, native::Options { product, threads: self.target.threads })

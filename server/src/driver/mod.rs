@@ -18,10 +18,10 @@ mod run;
 mod target;
 
 pub use back_end::{Built, Scaled, Schedule};
-pub use failure::{Failure, Message};
+pub use failure::{Failure, Message, Obstacles, places_of};
 pub use folder::{Contents, Folder, Written, c_file};
 pub use manifest::FILE_NAME as MANIFEST;
-pub use places::{Places, SourceLine, shown_path};
+pub use places::{Places, SourceLine, called_from, shown_path};
 pub use precision::Reference;
 pub use profile::{assumptions, estimate_text, grouped, machine, table};
 pub use run::{Run, Simulation, Stopped};

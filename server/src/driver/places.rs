@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use base::Db;
+use base::{Db, SourceFile};
 use lower::Lowered;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use syntax::TextRange;
 
 use super::Message;
 use super::front_end::locate;
@@ -26,17 +27,49 @@ pub struct Places {
     lines: Vec<SourceLine>,
     /// For each origin, counted from 1, a position in `lines`.
     origins: Vec<usize>,
+    /// For each origin that has callers, their positions in `lines`, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    callers: Vec<(u32, Vec<usize>)>,
+}
+
+/// Finds lines, and splits each file only once.
+pub struct LineFinder<'db> {
+    db: &'db dyn Db,
+    files: FxHashMap<SourceFile, (Lines, Vec<&'db str>)>,
+}
+
+impl<'db> LineFinder<'db> {
+    pub fn new(db: &'db dyn Db) -> Self {
+        Self { db, files: FxHashMap::default() }
+    }
+
+    pub fn line(&mut self, (file, range): (SourceFile, TextRange)) -> SourceLine {
+        let text = file.text(self.db);
+        let (lines, texts) = self.files.entry(file).or_insert_with(|| (Lines::new(text), split(text)));
+        let line = lines.place(range.start()).0;
+        SourceLine {
+            path: file.path(self.db).to_owned(),
+            line: line + 1,
+            text: excerpt(texts.get(line).unwrap_or(&"")),
+        }
+    }
+}
+
+/// A whole line of text for each caller.
+pub fn called_from(callers: &[SourceLine]) -> String {
+    callers.iter().map(|it| format!("called from {}, line {}\n", it.shown_path().display(), it.line)).collect()
 }
 
 impl Places {
     pub fn in_source(db: &dyn Db, lowered: &Lowered) -> Places {
-        let mut files = FxHashMap::default();
-        Places::new(lowered.places.iter().map(|place| {
-            let (file, range) = locate(db, place);
-            let (lines, texts) = files.entry(file).or_insert_with(|| (Lines::new(file.text(db)), split(file.text(db))));
-            let line = lines.place(range.start()).0;
-            SourceLine { path: file.path(db).to_owned(), line: line + 1, text: excerpt(texts.get(line).unwrap_or(&"")) }
-        }))
+        let mut finder = LineFinder::new(db);
+        let all = lowered.places.iter().chain(lowered.callers.iter().flatten());
+        let mut places = Places::new(all.map(|place| finder.line(locate(db, place))));
+        let mut positions = places.origins.split_off(lowered.places.len()).into_iter();
+        let called = (1..).zip(&lowered.callers).filter(|(_, callers)| !callers.is_empty());
+        places.callers =
+            called.map(|(origin, callers)| (origin, positions.by_ref().take(callers.len()).collect())).collect();
+        places
     }
 
     pub fn in_pcode(lines: pcode::SourceLines) -> Places {
@@ -83,7 +116,14 @@ impl Places {
     }
 
     pub fn message(&self, origin: u32, text: impl ToString) -> Message {
-        Message { text: text.to_string(), line: self.line(origin).cloned() }
+        Message { text: text.to_string(), line: self.line(origin).cloned(), callers: self.callers(origin) }
+    }
+
+    /// Innermost first.
+    pub fn callers(&self, origin: u32) -> Vec<SourceLine> {
+        let found = self.callers.binary_search_by_key(&origin, |(origin, _)| *origin);
+        let positions = found.into_iter().flat_map(|at| &self.callers[at].1);
+        positions.filter_map(|&position| self.lines.get(position).cloned()).collect()
     }
 
     pub fn line(&self, origin: u32) -> Option<&SourceLine> {

@@ -67,21 +67,22 @@ pub fn refusals(db: &dyn Db, file: SourceFile, target: &Target) -> Vec<Diagnosti
             main_function(db, file).filter(|main| is_entry(db, main))
         }
     };
-    let refused = |entry: FunctionId| {
-        let (at, diagnostic) = front_end::diagnostic_of(db, front_end::lowered(db, &entry, target).as_ref().err()?);
-        if at == file {
-            return Some(diagnostic);
-        }
-        let labels = vec![Label { file: at, range: diagnostic.range, message: diagnostic.message.clone() }];
-        let range = entry.place(db).map(|place| place.name_range).unwrap_or_default();
-        Some(Diagnostic {
-            range,
-            labels,
-            message: format!("in `{}`: {}", at.stem(db), diagnostic.message),
-            ..diagnostic
+    let entries = asked.iter().filter_map(entry);
+    let obstacles = |entry: FunctionId| {
+        front_end::obstacles(db, &entry, target).into_iter().map(move |(at, found)| match at == file {
+            true => found,
+            false => at_call(db, &entry, at, found),
         })
     };
-    asked.iter().filter_map(entry).filter_map(refused).collect()
+    entries.flat_map(obstacles).collect()
+}
+
+/// An obstacle in another file is shown at the call that leaves the entry's file.
+fn at_call(db: &dyn Db, entry: &FunctionId, at: SourceFile, mut found: Diagnostic) -> Diagnostic {
+    let call = found.labels.iter().position(|label| label.file == entry.file).map(|at| found.labels.remove(at).range);
+    found.labels.insert(0, Label { file: at, range: found.range, message: found.message.clone() });
+    let range = call.or_else(|| Some(entry.place(db)?.name_range)).unwrap_or_default();
+    Diagnostic { range, message: format!("in `{}`: {}", at.stem(db), found.message), ..found }
 }
 
 /// How compiled code holds `variable`, where it needs most.

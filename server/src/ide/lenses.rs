@@ -5,8 +5,7 @@ use hir::body::body;
 use hir::items::{FunctionId, Owner, functions_of, main_function};
 use lower::Lowered;
 use raw::Report;
-use syntax::ast::AstNode;
-use syntax::{SyntaxKind, TextRange};
+use syntax::TextRange;
 use tiles::{Estimate, LoopEstimate};
 
 use super::advice::hot_loops::loop_at;
@@ -37,15 +36,6 @@ pub fn has_own_estimate(db: &dyn Db, function: &FunctionId) -> bool {
         && (main_function(db, function.file).as_ref() == Some(function) || body(db, function).has_directive)
 }
 
-/// Most functions are never meant for tiles, so only a file's main one asks, and only if it has a `for` or a directive.
-fn ask_for_sizes(db: &dyn Db, file: SourceFile) -> Option<Lens> {
-    let entry = main_function(db, file).filter(|main| !is_entry(db, main))?;
-    let has_loop = entry.syntax(db)?.syntax().descendants().any(|node| node.kind() == SyntaxKind::ForStmt);
-    (has_loop || body(db, &entry).has_directive).then(|| super::fixes::sample_arguments(db, &entry))??;
-    let title = "add sample arguments to estimate cycles".to_owned();
-    Some(Lens { range: entry.place(db)?.name_range, title, entry, purpose: Purpose::AskForSizes })
-}
-
 /// An entry's estimate for one target, to compare later ones with.
 #[derive(Clone)]
 pub struct Figure {
@@ -69,7 +59,7 @@ pub fn lenses(
     saved: &[Figure],
 ) -> (Vec<Lens>, Vec<Figure>) {
     let entries = functions_of(db, file).into_iter().filter(|function| has_own_estimate(db, function));
-    let (mut lenses, mut figures) = (Vec::from_iter(ask_for_sizes(db, file)), Vec::new());
+    let (mut lenses, mut figures) = (Vec::from_iter(super::samples::lens(db, file)), Vec::new());
     for entry in entries {
         let searched = trials_of(db, &entry, target, trials).and_then(|it| it.schedule.clone());
         let Some(profile) = Profile::of(db, &entry, target, searched) else { continue };

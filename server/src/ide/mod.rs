@@ -18,6 +18,7 @@ pub mod outline;
 pub mod profile;
 pub mod program;
 pub mod rename;
+pub mod samples;
 pub mod semantic_tokens;
 pub mod signature_help;
 mod value_hover;

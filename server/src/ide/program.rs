@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
-use base::{Db, SourceFile};
-use checks::diagnostics::Diagnostic;
+use anyhow::Result;
+use base::Db;
 use hir::items::FunctionId;
 use raw::Report;
 use tiles::genetic::{self, Genes};
 
-use crate::driver::{self, Built, Cancelled, Failure, Message, Run, Schedule, Stopped, Target, Written, front_end};
-use crate::lines::Lines;
+use crate::driver::{
+    self, Built, Cancelled, Failure, Message, Obstacles, Run, Schedule, Stopped, Target, Written, front_end,
+};
 use crate::report::{Search, View};
 
 pub struct Program {
@@ -48,18 +48,12 @@ impl Trials {
 impl Program {
     /// Fails with the first error in the entry's file, or with why it cannot be compiled.
     pub fn new(db: &dyn Db, entry: &FunctionId, target: Target, verifies: bool) -> Result<Program> {
-        let placed = |file: SourceFile, diagnostic: &Diagnostic| {
-            let hint = diagnostic.hint.as_ref().map_or(String::new(), |hint| format!("; {hint}"));
-            let line = Lines::new(file.text(db)).place(diagnostic.range.start()).0 + 1;
-            anyhow!("{}, line {line}: {}{hint}", file.stem(db), diagnostic.message)
-        };
+        let refused =
+            |all: Vec<_>| Obstacles(all.iter().map(|(file, found)| front_end::message_of(db, *file, found)).collect());
         if let Some(error) = super::first_error(db, entry.file) {
-            return Err(placed(entry.file, &error));
+            return Err(refused(vec![(entry.file, error)]).into());
         }
-        let lowered = front_end::from_source(db, entry, target, verifies).map_err(|refusal| {
-            let (at, diagnostic) = front_end::diagnostic_of(db, refusal);
-            placed(at, &diagnostic)
-        })?;
+        let lowered = front_end::from_source(db, entry, target, verifies).map_err(refused)?;
         Ok(Program { lowered, trials: Trials::default() })
     }
 

@@ -22,6 +22,10 @@ impl Abilities {
         self.workspace(|it| it.apply_edit) == Some(true)
     }
 
+    pub fn shows_documents(&self) -> bool {
+        self.0.window.as_ref().and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support)
+    }
+
     pub fn takes_versioned_edits(&self) -> bool {
         self.workspace(|it| it.workspace_edit.as_ref()?.document_changes) == Some(true)
     }

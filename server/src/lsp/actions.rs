@@ -117,8 +117,11 @@ pub fn code_actions(
         let header = function.place(db).map(|place| place.name_range.start()).unwrap_or_default();
         convert::position(&snapshot.lines, header).line == params.range.start.line
     });
-    let samples = function.as_ref().and_then(|function| ide::fixes::sample_arguments(db, function));
-    actions.extend(samples.map(|fix| quick_fix(&fix, None, false)));
+    let samples = function
+        .as_ref()
+        .filter(|_| wants_fixes)
+        .and_then(|it| ide::samples::directive(db, it, snapshot.target.as_ref()).ok());
+    actions.extend(samples.map(|directive| quick_fix(&directive.fix, None, false)));
     actions.extend(advice::code_actions(offers, params.range));
     for found in &found {
         for action in ide::fixes::silencings(db, file, found).iter().map(|fix| quick_fix(fix, Some(found), false)) {

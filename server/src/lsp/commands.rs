@@ -172,7 +172,11 @@ impl Call<'_> {
             let is_main = main_function(&snapshot.db, snapshot.file).as_ref() == Some(&function);
             anyhow::Ok((program, Named { name: function.name(&snapshot.db).to_owned(), is_main }))
         };
-        let (mut program, entry) = self.session.query(&self.uri, take).await?.map_err(refusal)?;
+        let taken = self.session.query(&self.uri, take).await?;
+        if let Err(cause) = &taken {
+            self.open_line(driver::places_of(cause).first()).await;
+        }
+        let (mut program, entry) = taken.map_err(refusal)?;
         let identity = identity(&program);
         let known = self.session.state().trials.iter().find(|(of, _)| *of == identity).map(|(_, it)| it.clone());
         program.trials = known.unwrap_or_default();
@@ -231,6 +235,7 @@ impl Call<'_> {
                 trials.run = outcome.as_ref().ok().cloned();
             }
         });
+        let places = outcome.as_ref().err().map(|stopped| driver::places_of(&stopped.cause)).unwrap_or_default();
         let (output, report, lines, fault, warnings) = match outcome {
             Ok(run) => (run.output, Some(run.report), run.lines, None, run.warnings),
             Err(stopped) => (stopped.output, None, Vec::new(), Some(format!("{:#}", stopped.cause)), Vec::new()),
@@ -239,10 +244,14 @@ impl Call<'_> {
         let ending = table.or(fault.as_ref().map(|fault| format!("error: {fault}\n"))).unwrap_or_default();
         let warned: String = warnings.iter().map(|warning| format!("warning: {warning}\n")).collect();
         self.show("run.txt", &format!("{output}\n{warned}{ending}")).await?;
+        self.open_line(places.first()).await;
         if let Some(warning) = warnings.first() {
             self.tell(MessageType::WARNING, format!("{warning}\nThe setting `precision` selects doubles.")).await;
         }
-        Ok(json!({"output": output, "report": report, "lines": lines, "fault": fault, "warnings": warnings}))
+        let places = super::convert::places(&places);
+        Ok(
+            json!({"output": output, "report": report, "lines": lines, "fault": fault, "faultPlaces": places, "warnings": warnings}),
+        )
     }
 
     async fn optimise(&self) -> Result<Value> {
@@ -332,10 +341,34 @@ impl Call<'_> {
     async fn add_arguments(&self) -> Result<Value> {
         let entry = self.entry.clone();
         let edit = move |snapshot: &Snapshot| {
-            let fix = ide::fixes::sample_arguments(&snapshot.db, &function(snapshot, entry.as_ref())?);
-            anyhow::Ok(super::actions::edit(snapshot, &fix.context("this function needs no sample arguments")?))
+            let (db, function) = (&snapshot.db, function(snapshot, entry.as_ref())?);
+            let added = ide::samples::directive(db, &function, snapshot.target.as_ref())?;
+            let lines = crate::lines::Lines::new(&added.fix.applied_to(snapshot.file.text(db)));
+            anyhow::Ok((super::actions::edit(snapshot, &added.fix), super::convert::range(&lines, added.samples)))
         };
-        self.apply(self.session.query(&self.uri, edit).await?.map_err(refusal)?).await
+        let (edit, selection) = self.session.query(&self.uri, edit).await?.map_err(refusal)?;
+        let mut result = self.apply(edit).await?;
+        if result["applied"] == true {
+            self.open(Some(self.uri.clone()), Some(selection)).await;
+        }
+        result["selection"] = json!(selection);
+        Ok(result)
+    }
+
+    /// Whether the editor was asked to open it. Our extension opens what it needs by itself.
+    async fn open(&self, uri: Option<Url>, selection: Option<Range>) -> bool {
+        let asks = self.session.abilities().shows_documents() && !self.session.state().preferences.shows_results;
+        let Some(uri) = uri.filter(|_| asks) else { return false };
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
+        self.session.ask::<request::ShowDocument>(params).await;
+        true
+    }
+
+    async fn open_line(&self, line: Option<&driver::SourceLine>) {
+        if let Some(line) = line {
+            let start = Position::new(line.line as u32 - 1, 0);
+            self.open(super::convert::uri(&line.path), Some(Range::new(start, start))).await;
+        }
     }
 
     async fn apply(&self, edit: WorkspaceEdit) -> Result<Value> {
@@ -364,15 +397,8 @@ impl Call<'_> {
             std::fs::write(&file, text).with_context(|| format!("cannot write {}", file.display())).map(|()| file)
         };
         let file = write().map_err(refusal)?;
-        let editor = self.session.abilities();
-        let window = editor.0.window.as_ref();
-        let can_show = window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support);
-        match Url::from_file_path(&file) {
-            Ok(uri) if can_show => {
-                let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
-                self.session.ask::<request::ShowDocument>(params).await;
-            }
-            _ => self.tell(MessageType::INFO, format!("Wrote {}", file.display())).await,
+        if !self.open(super::convert::uri(&file), None).await {
+            self.tell(MessageType::INFO, format!("Wrote {}", file.display())).await;
         }
         Ok(Some(file.to_string_lossy().into_owned()))
     }

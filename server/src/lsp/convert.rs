@@ -18,6 +18,20 @@ pub fn path(uri: &lsp::Url) -> PathBuf {
     file.unwrap_or_else(|| PathBuf::from(uri.as_str().replace(['/', '\\'], "|")))
 }
 
+/// The reverse of [`path`].
+pub fn uri(path: &Path) -> Option<lsp::Url> {
+    lsp::Url::from_file_path(path).ok().or_else(|| path.to_str()?.replace('|', "/").parse().ok())
+}
+
+/// Each as `{path, line}`. A document that is not a file has its URI for a path.
+pub fn places(lines: &[crate::driver::SourceLine]) -> serde_json::Value {
+    let name = |path: &Path| match uri(path).filter(|_| !path.is_absolute()) {
+        Some(uri) => uri.to_string(),
+        None => path.to_string_lossy().into_owned(),
+    };
+    lines.iter().map(|it| serde_json::json!({"path": name(&it.path), "line": it.line})).collect()
+}
+
 pub fn position(lines: &Lines, offset: TextSize) -> lsp::Position {
     let (line, character) = lines.utf16_place(offset);
     lsp::Position::new(line as u32, character as u32)

@@ -19,7 +19,9 @@ use crate::ide::rename::{self, Question, Rename};
 const REQUEST_FAILED: i64 = -32803;
 
 pub fn refusal(reason: anyhow::Error) -> Error {
-    Error { code: ErrorCode::ServerError(REQUEST_FAILED), message: format!("{reason:#}").into(), data: None }
+    let places = crate::driver::places_of(&reason);
+    let data = (!places.is_empty()).then(|| serde_json::json!({"places": super::convert::places(&places)}));
+    Error { code: ErrorCode::ServerError(REQUEST_FAILED), message: format!("{reason:#}").into(), data }
 }
 
 /// The protocol allows the options only for a client that can prepare.

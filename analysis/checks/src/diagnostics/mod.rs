@@ -94,7 +94,12 @@ pub fn as_configured(db: &dyn Db, file: SourceFile, mut found: Vec<Diagnostic>) 
         level.filter(|_| !silence.covers(diagnostic)).map(|level| diagnostic.severity = level).is_some()
     });
     found.sort_by(|a, b| (a.range.start(), a.code, &a.message).cmp(&(b.range.start(), b.code, &b.message)));
-    found.dedup_by(|a, b| (a.range, a.code) == (b.range, b.code));
+    // One call may lead to several obstacles in another file.
+    let cause = |it: &Diagnostic| {
+        let elsewhere = it.labels.first().filter(|label| it.code == Code::NotCompilable && label.file != file);
+        elsewhere.map(|label| (label.file, label.range))
+    };
+    found.dedup_by(|a, b| (a.range, a.code, cause(a)) == (b.range, b.code, cause(b)));
     found
 }
 

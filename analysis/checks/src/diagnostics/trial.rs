@@ -37,27 +37,41 @@ impl<'db> Trial<'db> {
         if found.code == Code::ArrayGrows && Finder::new(db, file).is_run_under_try(found.range.start()) {
             return false;
         }
+        let (copy, file, before) = self.made(fix);
+        faults(copy, file).into_iter().all(|after| {
+            let fault = (after.code, fix.range_before(after.range));
+            fault != (found.code, found.range) && before.contains(&fault)
+        })
+    }
+
+    /// The file as `fix` leaves it, and the faults that it did not have before.
+    pub fn outcome(&mut self, fix: &Fix) -> (&Database, SourceFile, Vec<Diagnostic>) {
+        let (copy, file, before) = self.made(fix);
+        let mut added = faults(copy, file);
+        added.retain(|after| !before.contains(&(after.code, fix.range_before(after.range))));
+        (copy, file, added)
+    }
+
+    fn made(&mut self, fix: &Fix) -> (&Database, SourceFile, &[(Code, TextRange)]) {
+        let (db, file) = (self.db, self.file);
         let copy = self.copy.get_or_insert_with(|| {
             let (scratch, project) = db.scratch(file.project(db));
             let copy = scratch.file_or_insert(file.path(db), project, Source::default());
-            Scratch { db: scratch, file: copy, faults_before: faults(db, file) }
+            let faults_before = faults(db, file).iter().map(|found| (found.code, found.range)).collect();
+            Scratch { db: scratch, file: copy, faults_before }
         });
         let text = fix.applied_to(file.text(db));
         copy.file.set_source(&mut copy.db).to(Source { text, ..Source::default() });
-        faults(&copy.db, copy.file).into_iter().all(|(code, range)| {
-            let fault = (code, fix.range_before(range));
-            fault != (found.code, found.range) && copy.faults_before.contains(&fault)
-        })
+        (&copy.db, copy.file, &copy.faults_before)
     }
 }
 
 /// Those that are not reported because an earlier one has the same cause count too: a fix only uncovers them.
-fn faults(db: &dyn Db, file: SourceFile) -> Vec<(Code, TextRange)> {
-    let syntax = parse(db, file).errors.iter().map(|error| (Code::Syntax, error.range));
-    let mut found = Vec::new();
+fn faults(db: &dyn Db, file: SourceFile) -> Vec<Diagnostic> {
+    let mut found = Vec::from_iter(parse(db, file).errors.iter().map(super::syntax_error));
     let failures = Evidence::gather(db, file).failures(&mut found);
     found.extend(failures.into_iter().map(|(_, failure)| failure));
-    syntax.chain(found.into_iter().map(|found| (found.code, found.range))).collect()
+    found
 }
 
 impl Fix {

@@ -4,6 +4,7 @@
 
 pub mod arithmetic;
 pub mod arrays;
+mod callers;
 mod conditions;
 pub mod finish;
 mod natives;
@@ -13,10 +14,11 @@ mod variables;
 mod zeros;
 
 use base::Code;
+use callers::{Callers, Chain};
 use facts::rules::Env;
 use facts::{Range, Shape};
 use pcode::{Branch, Inst, Op, Origin, Relation, Use, VarId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unit::{Node, Unit, Variable};
 
 use crate::outcome::{Lowering, Place, Refusal, Stop};
@@ -30,9 +32,12 @@ pub struct Emitter {
     pub place: Place,
     /// The body that is being lowered is the library's, though the place is still the user's call.
     pub in_library: bool,
-    /// The place of each origin, counted from 1.
-    pub places: Vec<Place>,
-    origins: FxHashMap<Place, Origin>,
+    pub callers: Callers,
+    /// The place of each origin, counted from 1, and the calls that lead there.
+    places: Vec<(Place, Option<Chain>)>,
+    origins: FxHashMap<(Place, Option<Chain>), Origin>,
+    /// A loop has one origin however often it is inlined, so that its figures add up.
+    pub loops: FxHashSet<Place>,
     /// The limits at which the innermost loop, or an iteration of it, is left.
     pub stops: Vec<f64>,
     /// The message of the last fault that was certain.
@@ -47,6 +52,8 @@ impl Emitter {
             unit: Unit::new(false),
             place,
             in_library: false,
+            callers: Callers::default(),
+            loops: FxHashSet::default(),
             places: Vec::new(),
             origins: FxHashMap::default(),
             stops: Vec::new(),
@@ -58,10 +65,19 @@ impl Emitter {
         if self.unit.is_shared && self.in_library {
             return Origin(0);
         }
-        *self.origins.entry(self.place.clone()).or_insert_with(|| {
-            self.places.push(self.place.clone());
+        let chain = self.callers.current();
+        let key = (self.place.clone(), chain.filter(|_| !self.loops.contains(&self.place)));
+        let origin = *self.origins.entry(key).or_insert_with(|| {
+            self.places.push((self.place.clone(), chain));
             Origin(self.places.len() as u32)
-        })
+        });
+        self.places[origin.0 as usize - 1].1.take_if(|first| Some(*first) != chain);
+        origin
+    }
+
+    /// The place of each origin, and its callers.
+    pub fn places(&self) -> (Vec<Place>, Vec<Vec<Place>>) {
+        self.places.iter().map(|(place, chain)| (place.clone(), self.callers.places(*chain))).unzip()
     }
 
     pub(super) fn variable(&mut self, shape: &Shape, held: Held, range: Range) -> VarId {
@@ -123,7 +139,8 @@ impl Emitter {
     }
 
     fn refusal_here(&self, code: Code, message: impl Into<String>, hint: &str) -> Box<Refusal> {
-        Box::new(Refusal { place: self.place.clone(), code, message: message.into(), hint: hint.to_owned() })
+        let (place, callers) = (self.place.clone(), self.callers.open_places());
+        Box::new(Refusal { place, callers, code, message: message.into(), hint: hint.to_owned() })
     }
 
     pub fn refuse<T>(&self, message: impl Into<String>, hint: &str) -> Lowering<T> {
@@ -141,12 +158,12 @@ impl Emitter {
     pub fn refusal(&self, stop: Stop) -> Refusal {
         match stop {
             Stop::Refused(refusal) | Stop::Varies(refusal) => *refusal,
-            Stop::Left => {
+            Stop::Left | Stop::Blocked => {
                 let cause = self.last_fault.as_ref().map_or(String::new(), |fault| format!(": {fault}"));
                 *self.refusal_here(
                     Code::NotCompilable,
                     format!("the sample arguments stop with an error{cause}"),
-                    "correct them",
+                    "correct the expressions after `%#matile args` or `--args`",
                 )
             }
         }

@@ -14,7 +14,7 @@ use smol_str::SmolStr;
 
 use super::{Frame, Lowerer};
 use crate::budgets::DEEPEST_CALL;
-use crate::outcome::Lowering;
+use crate::outcome::{Lowering, Stop};
 use crate::value::number::short_columns;
 use crate::value::{Callee, Number, Target, Value};
 
@@ -65,7 +65,7 @@ impl<'db> Lowerer<'db> {
         if let (Some(_), Target::Builtin(name)) = (call.variable, &target)
             && catalogue::find(name).is_none()
         {
-            return self.out.fail(format!("`{name}` has no value"));
+            return self.present(&Value::Unset, &format!("`{name}`")).map(|value| vec![value]);
         }
         let outputs = self.call_target(&target, &[], arguments, wanted, site)?;
         if outputs.len() < wanted {
@@ -141,7 +141,9 @@ impl<'db> Lowerer<'db> {
             Target::Builtin(name) => return self.builtin(name, arguments, wanted, site),
             Target::Opaque(name) => {
                 let message = format!("`{name}` is a class, a MEX file or one of several files of that name");
-                return self.out.refuse(message, "call a plain function");
+                return self
+                    .out
+                    .refuse(message, "write it as a plain function in one `.m` file, with a struct for an object");
             }
         };
         let context = self.frame.facts.zip(site).and_then(|(facts, site)| facts.callee(site));
@@ -181,13 +183,17 @@ impl<'db> Lowerer<'db> {
                 self.report.skipped.entry(name.to_string()).or_insert_with(|| self.out.place.clone());
                 Ok(vec![self.out.empty_matrix().into(); wanted])
             }
+            Some(_) if name == "exist" => self.out.refuse(
+                "`exist` can be compiled only for a variable that is named in the code",
+                "write `exist('x', 'var')`, or pass the answer as an argument",
+            ),
             Some(builtin) => {
                 self.out.refuse(format!("the built-in `{name}` cannot be compiled"), builtin.alternative())
             }
-            None if let Some(caller) = self.outermost_built_in() => self.out.refuse(
-                format!("`{caller}` cannot be compiled for these arguments"),
-                "see its forms in docs/library.md",
-            ),
+            None if let Some(caller) = self.outermost_built_in() => {
+                self.out.refuse(format!("`{caller}` cannot be compiled for these arguments"), &forms_hint(&caller))
+            }
+            None if self.frame.has_unseen_variables => Err(Stop::Blocked),
             None if name == "ans" => self.out.refuse("`ans` has no value here", "assign the result to a variable"),
             None if name.starts_with("__") => self
                 .out
@@ -319,11 +325,12 @@ impl<'db> Lowerer<'db> {
         match call.callee {
             Callee::User(_) => self.out.fail(format!("`{name}` is called with {what}, which is too many")),
             Callee::Library(..) => {
-                let message = match self.outermost_built_in() {
+                let caller = self.outermost_built_in();
+                let message = match &caller {
                     Some(caller) => format!("`{caller}` cannot be compiled for these arguments"),
                     None => format!("`{name}` with {what} cannot be compiled"),
                 };
-                self.out.refuse(message, "see its forms in docs/library.md")
+                self.out.refuse(message, &forms_hint(&caller.unwrap_or(name)))
             }
         }
     }
@@ -355,6 +362,11 @@ impl<'db> Lowerer<'db> {
             (call.arguments.len(), call.wanted, self.frame.arguments);
         frame.has_short_argument =
             call.arguments.iter().filter_map(Value::as_number).any(|number| number.items.is_some());
+        // A function of its own starts at no call.
+        let has_site = matches!(call.callee, Callee::User(_)) && self.out.place.1 != ValueId::UNSET;
+        if has_site {
+            self.out.callers.enter_inlined(&self.out.place);
+        }
         let outer = self.enter(frame);
         self.active.push(call.callee);
         let of_outer_call = self.forget_in_workspace(|_| owns_workspace);
@@ -364,6 +376,9 @@ impl<'db> Lowerer<'db> {
             this.block(&body.block)
         });
         self.active.pop();
+        if has_site {
+            self.out.callers.leave();
+        }
         self.forget_in_workspace(|_| owns_workspace);
         of_outer_call.into_iter().for_each(|(key, value)| self.statics.set(key, value));
         self.enter(outer);
@@ -440,6 +455,13 @@ impl<'db> Lowerer<'db> {
             return Ok(vec![self.concatenate(1, &elements, None)?]);
         }
         self.map_over(call, &numbers)
+    }
+}
+
+fn forms_hint(name: &str) -> String {
+    match catalogue::find(name).and_then(|builtin| builtin.forms().next()).map(|form| form.text) {
+        Some(form) => format!("write it as `{form}`, or in another of its forms in docs/library.md"),
+        None => "see its forms in docs/library.md".to_owned(),
     }
 }
 

@@ -46,6 +46,14 @@ impl<'db> Lowerer<'db> {
     }
 
     pub(super) fn node(&mut self, node: &'db body::Node) -> Lowering<()> {
+        if self.obstacles.is_empty() || self.out.in_library {
+            self.plain_node(node)
+        } else {
+            self.node_or_blocked(node)
+        }
+    }
+
+    pub(super) fn plain_node(&mut self, node: &'db body::Node) -> Lowering<()> {
         base::with_stack(|| match node {
             body::Node::Value(value) => self.operation(*value),
             body::Node::If(region) => self.conditional(region),
@@ -53,7 +61,10 @@ impl<'db> Lowerer<'db> {
             body::Node::Loop(region) => self.repeated(region),
             body::Node::Try(region) => {
                 self.locate(region.id);
-                self.out.refuse("`try` cannot be compiled", "test for the failure with `if` before it happens")
+                self.out.refuse(
+                    "`try` cannot be compiled",
+                    "keep its body, and test for the failure with `if` before it happens",
+                )
             }
         })
     }
@@ -114,7 +125,11 @@ impl<'db> Lowerer<'db> {
         self.locate(region.condition);
         let condition = self.operand(region.condition)?;
         let values = self.choose(&condition, &mut |this, holds| {
-            let values = this.block(if holds { &region.then } else { &region.otherwise })?;
+            let mut values = this.block(if holds { &region.then } else { &region.otherwise })?;
+            // The condition might have been a constant, which would leave nothing to join.
+            if condition == Value::Blocked {
+                values.fill(Value::Blocked);
+            }
             Ok(this.live_only(&region.merges, values))
         })?;
         self.bind(&region.merges, values);
@@ -201,6 +216,7 @@ impl<'db> Lowerer<'db> {
     }
 
     pub(super) fn condition(&mut self, value: &Value) -> Lowering<Number> {
+        let value = if *value == Value::Blocked { &self.unknown_flag() } else { value };
         let number = self.number(&value.as_double_among(Classes::ARITHMETIC), "a condition")?;
         // `logical` stops at a NaN.
         if number.imaginary.is_none() && (!number.real.range.nan || self.out.in_library) {
@@ -297,7 +313,9 @@ impl<'db> Lowerer<'db> {
             })?;
             values.swap_remove(0)
         };
-        self.frame.values[region.result.index()] = self.refined(result, region.result);
+        let is_blocked = left == Value::Blocked || self.frame.values[right.index()] == Value::Blocked;
+        self.frame.values[region.result.index()] =
+            if is_blocked { Value::Blocked } else { self.refined(result, region.result) };
         Ok(())
     }
 

@@ -37,7 +37,7 @@ impl Lowerer<'_> {
                 None => {
                     return self.out.refuse_varying(
                         "the name of this field is not known until the program runs",
-                        "name the field in the code, or use an array",
+                        "`switch` on the name and write `s.name` in each case, or keep the values in an array",
                     );
                 }
             },

@@ -55,6 +55,9 @@ pub enum Mixing {
 impl<'db> Lowerer<'db> {
     pub(super) fn repeated(&mut self, region: &'db Loop) -> Lowering<()> {
         self.locate(region.id);
+        if !self.out.in_library {
+            self.out.loops.insert(self.out.place.clone());
+        }
         if self.frame.loops.len() >= DEEPEST_NEST {
             return self.out.exceed(format!("loops nest deeper than the limit of {DEEPEST_NEST} that can be compiled"));
         }
@@ -142,7 +145,10 @@ impl<'db> Lowerer<'db> {
 
     /// Counts the columns of `value`.
     pub(super) fn counter_over(&mut self, value: Value) -> Lowering<Counter> {
-        let limit = self.size_along(&value, 1, true)?;
+        let limit = match value {
+            Value::Blocked => self.unknown_part(self.word.size_range(&Dim::ANY)),
+            _ => self.size_along(&value, 1, true)?,
+        };
         let (range, trips) = (Range::whole(1.0, limit.range.max), Dim::within(limit.range));
         Ok(Counter {
             start: self.word.literal(1.0),
@@ -189,6 +195,7 @@ impl<'db> Lowerer<'db> {
                 let position = Number::scalar(counter.class, position).into();
                 self.frame.values[element.index()] = match &counter.indexed {
                     None => position,
+                    Some(Value::Blocked) => Value::Blocked,
                     Some(row) if row.as_number().is_some_and(|row| row.shape.filled().rows().is(1)) => {
                         self.index(row, &[position])?
                     }

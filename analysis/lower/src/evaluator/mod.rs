@@ -17,6 +17,7 @@ mod lists;
 mod loops;
 mod merging;
 mod natives;
+mod obstacles;
 mod operations;
 mod operators;
 mod options;
@@ -36,7 +37,7 @@ use infer::{Context, Inference};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budgets::{MOST_PARTS, MOST_STEPS};
-use crate::code::unit::Unit;
+use crate::code::unit::{BlockId, Unit};
 use crate::code::{Emitter, finish};
 use crate::options::Options;
 use crate::outcome::{Holding, Lowered, Lowering, Place, Stop};
@@ -60,7 +61,16 @@ pub struct Lowerer<'db> {
     headers: FxHashMap<u64, Value>,
     /// How many operands so far were one too many to lower for each kind, so that the program may stop at them.
     operands_not_split: usize,
-    steps: usize,
+    pub steps: usize,
+    /// The refusals to go on past.
+    pub obstacles: Vec<Place>,
+}
+
+/// How far the open block has got.
+struct Written {
+    block: BlockId,
+    length: usize,
+    mark: usize,
 }
 
 /// One call of one body.
@@ -93,6 +103,8 @@ struct Frame<'db> {
     loops: Vec<flow::LoopGoals>,
     /// An argument is a short row, so short loops over it are unrolled.
     has_short_argument: bool,
+    /// An obstacle such as `eval` may have made variables.
+    has_unseen_variables: bool,
 }
 
 impl<'db> Lowerer<'db> {
@@ -112,6 +124,7 @@ impl<'db> Lowerer<'db> {
             headers: FxHashMap::default(),
             operands_not_split: 0,
             steps: 0,
+            obstacles: Vec::new(),
         }
     }
 
@@ -144,17 +157,25 @@ impl<'db> Lowerer<'db> {
 
     /// Lowers a path that may never be taken. If it is refused, the program stops there instead.
     fn or_stop<T>(&mut self, write: impl FnOnce(&mut Self) -> Lowering<T>) -> Lowering<T> {
-        let (block, mark) = (self.out.unit.open, self.out.unit.mark());
-        let length = self.out.unit.blocks[block].nodes.len();
+        let start = self.written();
         match write(self) {
             Err(Stop::Refused(refusal) | Stop::Varies(refusal)) if refusal.code == Code::NotCompilable => {
-                self.out.unit.blocks[block].nodes.truncate(length);
-                self.out.unit.forget_since(mark);
+                self.take_back(start);
                 self.out.place = refusal.place;
                 self.out.fail(refusal.message)
             }
             result => result,
         }
+    }
+
+    fn written(&self) -> Written {
+        let unit = &self.out.unit;
+        Written { block: unit.open, length: unit.blocks[unit.open].nodes.len(), mark: unit.mark() }
+    }
+
+    fn take_back(&mut self, Written { block, length, mark }: Written) {
+        self.out.unit.blocks[block].nodes.truncate(length);
+        self.out.unit.forget_since(mark);
     }
 
     /// Counts work against the limit.
@@ -213,6 +234,7 @@ impl<'db> Frame<'db> {
             returns_to: 0,
             loops: Vec::new(),
             has_short_argument: false,
+            has_unseen_variables: false,
         }
     }
 

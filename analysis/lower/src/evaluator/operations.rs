@@ -6,7 +6,7 @@ use pcode::Op as Instruction;
 
 use super::Lowerer;
 use crate::code::Emitter;
-use crate::outcome::Lowering;
+use crate::outcome::{Lowering, Stop};
 use crate::value::word::EXACT_IN_DOUBLE;
 use crate::value::{Number, Part, Target, Value};
 
@@ -170,17 +170,22 @@ impl Lowerer<'_> {
                 .refuse(format!("a string cannot be compiled as {role}"), "use a character row, in single quotes"),
             _ if value.has_alternatives() => self.out.refuse_varying(
                 format!("a value whose class depends on the path taken cannot be compiled as {role}"),
-                "give it one class on every path",
+                "convert it on each path to one class, as with `double(x)`",
             ),
             Value::Number(number) => Ok((**number).clone()),
             Value::Colon => Ok(self.out.text(":")),
-            Value::Partial(..) | Value::Conflict(_) | Value::Unreadable(_) | Value::Unset => {
+            Value::Partial(..) | Value::Conflict(_) | Value::Unreadable(_) | Value::Blocked | Value::Unset => {
                 let value = self.present(value, "a value")?;
                 self.number(&value, role)
             }
             other => self.out.refuse_varying(
                 format!("a {} cannot be compiled as {role}", other.class().name()),
-                "work on its elements one by one",
+                match other.class() {
+                    Class::Cell => "take a cell's content with `c{k}`, or join all the cells with `[c{:}]`",
+                    Class::Struct => "name a field, as in `s.x`",
+                    Class::Handle => "call it, as in `f(x)`",
+                    _ => "work on its elements one by one",
+                },
             ),
         }
     }
@@ -188,6 +193,8 @@ impl Lowerer<'_> {
     /// The value, after a check that there is one. `what` names it in messages.
     pub fn present(&mut self, value: &Value, what: &str) -> Lowering<Value> {
         match value {
+            Value::Blocked => Err(Stop::Blocked),
+            Value::Unset if self.frame.has_unseen_variables => Err(Stop::Blocked),
             Value::Unset => self.out.fail(format!("{what} has no value")),
             Value::Unreadable(message) => {
                 self.out.refuse(message.to_string(), "save it as plain arrays, cells and structs")
@@ -321,7 +328,7 @@ impl Lowerer<'_> {
         let (what, hint) = match construct {
             Construct::Declaration => return Ok(Value::Unset),
             Construct::SyntaxError => ("code with a syntax error", "correct it first"),
-            Construct::Shell => ("a shell command", "run it outside the program"),
+            Construct::Shell => ("a shell command", "run it before the program, and pass its result as an argument"),
             Construct::Spmd => ("`spmd`", "write a `for` loop; its iterations are spread over the tiles"),
             Construct::Exception => ("an exception", "test for the failure with `if` before it happens"),
             Construct::Class => ("a class", "use a struct and plain functions"),

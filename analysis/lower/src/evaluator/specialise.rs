@@ -120,19 +120,22 @@ impl Lowerer<'_> {
             let known = &open.key.0;
             (&known.callee, known.arguments.len(), known.wanted) == (&call.callee, call.arguments.len(), call.wanted)
         };
-        let (template, made) = match self.specialisations.open.iter().position(is_same_call) {
-            Some(position) => {
-                let open = &self.specialisations.open[position];
-                let (known, made) = (inputs(&open.key.0, &open.key.1), open.made.clone());
-                let wider = self.word.join(open.wider.as_ref().unwrap_or(&known), &template, Some(&[]));
-                if wider != known {
-                    self.specialisations.open[position].wider = Some(wider);
-                    return self.out.fail("this attempt is given up");
+        let open = self.specialisations.open.iter().position(is_same_call);
+        let (template, made) = self.within_call(&call.callee, |this| {
+            Ok(match open {
+                Some(position) => {
+                    let open = &this.specialisations.open[position];
+                    let (known, made) = (inputs(&open.key.0, &open.key.1), open.made.clone());
+                    let wider = this.word.join(open.wider.as_ref().unwrap_or(&known), &template, Some(&[]));
+                    if wider != known {
+                        this.specialisations.open[position].wider = Some(wider);
+                        return this.out.fail("this attempt is given up");
+                    }
+                    (known, made)
                 }
-                (known, made)
-            }
-            None => self.specialised(&call, template, is_general)?,
-        };
+                None => this.specialised(&call, template, is_general)?,
+            })
+        })?;
         let mut uses = Vec::new();
         self.flatten(&template, &given, &mut uses)?;
         let (results, defs) =
@@ -143,6 +146,14 @@ impl Lowerer<'_> {
             return self.out.fail("a function that cannot return has returned");
         }
         Ok(self.unbundle(&results))
+    }
+
+    fn within_call<T>(&mut self, callee: &Callee, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let Callee::User(function) = callee else { return lower(self) };
+        self.out.callers.enter_called(&self.out.place, function);
+        let result = lower(self);
+        self.out.callers.leave();
+        result
     }
 
     /// The template of the parameters, and the function. A recursive one is lowered until both settle.

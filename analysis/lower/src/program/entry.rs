@@ -88,8 +88,10 @@ pub(super) fn program(lowerer: &mut Lowerer<'_>, function: &FunctionId) -> Lower
 }
 
 pub(super) fn entry_name(lowerer: &Lowerer<'_>, function: &FunctionId) -> String {
-    let stem = function.file.stem(lowerer.db);
-    if stem.is_empty() || !is_main(lowerer, function) { function.name(lowerer.db) } else { stem }.to_owned()
+    // A buffer that was never saved has no extension, and no name that MATLAB would call it by.
+    let (stem, is_saved) = (function.file.stem(lowerer.db), function.file.path(lowerer.db).extension().is_some());
+    let goes_by_file = is_main(lowerer, function) && !stem.is_empty() && (is_saved || function.owner == Owner::Script);
+    if goes_by_file { stem } else { function.name(lowerer.db) }.to_owned()
 }
 
 pub(super) fn ask_for_samples<T>(lowerer: &Lowerer<'_>, function: &FunctionId) -> Lowering<T> {

@@ -6,26 +6,64 @@ mod link;
 mod naming;
 mod persistent;
 
-use base::Db;
+use base::{Code, Db};
+use hir::body::{Op, body};
 use hir::items::FunctionId;
 pub use link::link;
 
+use crate::budgets::{MOST_OBSTACLE_PASSES, MOST_OBSTACLE_STEPS};
 use crate::evaluator::Lowerer;
 use crate::options::{Options, Platform};
-use crate::outcome::{Lowered, Lowering, Refusal};
+use crate::outcome::{Lowered, Lowering, Refusal, Stop};
 
 /// The result holds no positions, so an edit that only moves text leaves it equal.
 pub fn lower(db: &dyn Db, function: &FunctionId, options: &Options) -> Result<Lowered, Refusal> {
-    let attempt = |program: &dyn Fn(&mut Lowerer<'_>) -> Lowering<entry::Entry>| {
+    let attempt = |is_general: bool| {
         let mut lowerer = Lowerer::new(db, function, options);
-        let entry = program(&mut lowerer).map_err(|stop| lowerer.out.refusal(stop))?;
+        let entry = root(&mut lowerer, function, is_general).map_err(|stop| lowerer.out.refusal(stop))?;
         let program = naming::program(lowerer.specialisations.finished, entry);
-        Ok(Lowered { program, places: lowerer.out.places, ..lowerer.report })
+        let (places, callers) = lowerer.out.places();
+        Ok(Lowered { program, places, callers, ..lowerer.report })
     };
-    if options.platform == Platform::Mex {
+    match attempt(true) {
         // Code that takes only vectors with the orientation of their samples is still worth having.
-        return attempt(&|it| gateway::gateway(it, function, true))
-            .or_else(|_: Refusal| attempt(&|it| gateway::gateway(it, function, false)));
+        Err(_) if options.platform == Platform::Mex => attempt(false),
+        result => result,
     }
-    attempt(&|it| entry::program(it, function))
+}
+
+/// The refusal that `lower` gave, and those that do not follow from it or from each other, in the order that they run.
+pub fn obstacles(db: &dyn Db, function: &FunctionId, options: &Options, first: &Refusal) -> Vec<Refusal> {
+    let (mut found, mut passed, mut steps) = (vec![first.clone()], vec![first.place.clone()], 0);
+    while first.code == Code::NotCompilable && passed.len() <= MOST_OBSTACLE_PASSES && steps < MOST_OBSTACLE_STEPS {
+        let mut lowerer = Lowerer::new(db, function, options);
+        lowerer.obstacles.clone_from(&passed);
+        let Err(Stop::Refused(next) | Stop::Varies(next)) = root(&mut lowerer, function, false) else { break };
+        if next.code != Code::NotCompilable || passed.contains(&next.place) {
+            break;
+        }
+        steps += lowerer.steps;
+        passed.push(next.place.clone());
+        if !found.iter().any(|earlier| has_same_cause(db, earlier, &next)) {
+            found.push(*next);
+        }
+    }
+    found
+}
+
+fn root(lowerer: &mut Lowerer<'_>, function: &FunctionId, is_general: bool) -> Lowering<entry::Entry> {
+    match lowerer.options.platform {
+        Platform::Mex => gateway::gateway(lowerer, function, is_general),
+        _ => entry::program(lowerer, function),
+    }
+}
+
+/// A variable is refused wherever it is read, and a missing function wherever it is called, yet one change mends all.
+fn has_same_cause(db: &dyn Db, earlier: &Refusal, Refusal { place: (function, value), message, .. }: &Refusal) -> bool {
+    earlier.message == *message
+        && match body(db, function).op(*value) {
+            Op::Read(..) => earlier.place.0 == *function,
+            Op::Call(call) => library::catalogue::find(&call.name).is_none(),
+            _ => false,
+        }
 }

@@ -23,6 +23,7 @@ impl Word {
             |old: &[Value], new: &[Value]| old.iter().zip(new).map(|(old, new)| self.join(old, new, widen)).collect();
         match (old, new) {
             _ if old == new => old.clone(),
+            (Value::Blocked, _) | (_, Value::Blocked) => Value::Blocked,
             (unusable @ (Value::Conflict(_) | Value::Unreadable(_)), _)
             | (_, unusable @ (Value::Conflict(_) | Value::Unreadable(_))) => unusable.clone(),
             (Value::Unset | Value::Partial(..), _) | (_, Value::Unset | Value::Partial(..)) => {

@@ -38,6 +38,8 @@ pub enum Value {
     Conflict(Rc<str>),
     /// A part of a sample file that cannot be held, with the message for a program that reads it.
     Unreadable(Rc<str>),
+    /// What an obstacle would have given, while further ones are sought.
+    Blocked,
     /// `:` as a subscript.
     Colon,
     /// A comma-separated list.
@@ -169,7 +171,7 @@ impl Value {
             Self::Choice(_) => self.flagged().iter().map(|(option, _)| option.class()).max().unwrap_or(Class::Object),
             Self::Partial(value, _) => value.class(),
             Self::Colon => Class::Char,
-            Self::Unset | Self::Conflict(_) | Self::Unreadable(_) | Self::Many(_) => Class::Object,
+            Self::Unset | Self::Conflict(_) | Self::Unreadable(_) | Self::Blocked | Self::Many(_) => Class::Object,
         }
     }
 }

@@ -26,7 +26,7 @@ impl Value {
             Value::Partial(inner, flag) => Value::Partial(Rc::new(inner.map_numbers(change)), Rc::new(change(flag))),
             Value::Choice(options) => Value::Choice(Rc::new(options.map_numbers(change))),
             Value::Many(values) => Value::Many(Rc::new(each(values))),
-            Value::Unset | Value::Conflict(_) | Value::Unreadable(_) | Value::Colon => self.clone(),
+            Value::Unset | Value::Conflict(_) | Value::Unreadable(_) | Value::Blocked | Value::Colon => self.clone(),
         }
     }
 
