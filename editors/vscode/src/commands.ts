@@ -1,9 +1,10 @@
 // The palette's commands. The client registers the server's own names, so these have others.
 import * as path from 'node:path';
 import * as vscode from 'vscode';
+import { Faults } from './faults';
 import type { Listings } from './listings';
-import { besideSource } from './places';
-import { isMatlab, isSuperseded, otherPrecision, prefer, reason, unlinked, type Server, type Subject } from './server';
+import { besideSource, subjectOf } from './places';
+import { isMatlab, isSuperseded, otherPrecision, placesOf, prefer, reason, unlinked, type Server, type Subject } from './server';
 import type { TilePanel } from './tilePanel';
 
 const COMPILERS = {
@@ -26,6 +27,7 @@ end
 
 export class Commands {
   private readonly output = vscode.window.createOutputChannel('matile');
+  private readonly faults = new Faults();
 
   constructor(
     context: vscode.ExtensionContext,
@@ -50,14 +52,17 @@ export class Commands {
     const register = ([name, act]: [string, (typeof onSubject)[string]]): vscode.Disposable =>
       // A lens and the tile view pass a URI as text, and a menu passes other things.
       vscode.commands.registerCommand(`matile.${name}`, async (uri: unknown, entry: Subject['entry'], detail: unknown) => {
+        const subject = typeof uri === 'string' ? { uri, entry } : this.activeSubject();
+        if (!subject) return void vscode.window.showErrorMessage('Open a MATLAB file first.');
         try {
-          await (typeof uri === 'string' ? act({ uri, entry }, detail) : act(this.activeSubject(), undefined));
+          await act(subject, typeof uri === 'string' ? detail : undefined);
         } catch (cause) {
-          if (!isSuperseded(cause)) void vscode.window.showErrorMessage(reason(cause));
+          if (!isSuperseded(cause)) await this.faults.show(reason(cause), placesOf(cause), subject);
         }
       });
     context.subscriptions.push(
       this.output,
+      this.faults,
       ...Object.entries(onSubject).map(register),
       vscode.commands.registerCommand('matile.restartServer', () => server.restart()),
       vscode.commands.registerCommand('matile.openSample', async () => {
@@ -66,12 +71,10 @@ export class Commands {
     );
   }
 
-  private activeSubject(): Subject {
+  private activeSubject(): Subject | undefined {
     const { activeTextEditor: active, visibleTextEditors: visible } = vscode.window;
     const editor = [...(active ? [active] : []), ...visible].find(({ document }) => isMatlab(document));
-    const subject = this.panel.activeSubject ?? (editor && { uri: editor.document.uri.toString(), entry: plain(editor.selection.active) });
-    if (!subject) throw new Error('Open a MATLAB file first.');
-    return subject;
+    return this.panel.activeSubject ?? (editor && subjectOf(editor));
   }
 
   private async compile(subject: Subject, target: keyof typeof COMPILERS): Promise<void> {
@@ -85,12 +88,13 @@ export class Commands {
   }
 
   private async run(subject: Subject): Promise<void> {
-    const { output, fault, warnings } = await this.server.callWithProgress('runOnTiles', subject, 'Running on tiles');
+    this.faults.clear();
+    const { output, fault, faultPlaces, warnings } = await this.server.callWithProgress('runOnTiles', subject, 'Running on tiles');
     const remarks = fault === null ? warnings.map((warning) => `warning: ${warning}\n`) : [`error: ${fault}\n`];
     this.output.replace([output, ...remarks].join(''));
-    if (fault === null) return this.panel.open(subject, { preserveFocus: true });
-    this.output.show(true);
-    throw new Error(fault);
+    if (fault === null) return this.panel.open(subject, { preserveFocus: true, hasRun: true });
+    if (output) this.output.show(true);
+    await this.faults.show(unlinked(fault), faultPlaces ?? [], subject);
   }
 
   private async optimise(subject: Subject): Promise<void> {
@@ -108,8 +112,4 @@ export class Commands {
     const shown = await vscode.workspace.openTextDocument({ language: 'matlab', content });
     await vscode.window.showTextDocument(shown, { viewColumn: besideSource(subject) });
   }
-}
-
-function plain({ line, character }: vscode.Position): Subject['entry'] {
-  return { line, character };
 }

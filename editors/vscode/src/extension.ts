@@ -1,6 +1,7 @@
 // Starts the language server, and joins the extension's parts to it.
 import * as vscode from 'vscode';
 import { Commands } from './commands';
+import { Heat } from './heat';
 import { Listings } from './listings';
 import { Server } from './server';
 import { Status } from './status';
@@ -12,6 +13,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   server = new Server(context);
   const [listings, panel] = [new Listings(context, server), new TilePanel(context, server)];
   new Commands(context, server, panel, listings);
+  new Heat(context, server, panel);
   new Status(context, server);
   await server.restart();
 }

@@ -1,18 +1,12 @@
 // While a file has an error the server gives no lenses. Keeping the last ones stops the text from jumping as it is typed.
 import * as vscode from 'vscode';
+import { moveLines } from './places';
 
 export class KeptLenses {
   private readonly kept = new WeakMap<vscode.TextDocument, { line: number; command: vscode.Command }[]>();
 
   follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    for (const { range, text } of contentChanges) {
-      const added = text.split('\n').length - 1 - (range.end.line - range.start.line);
-      for (const lens of this.kept.get(document) ?? []) {
-        if (range.end.isBeforeOrEqual(new vscode.Position(lens.line, 0)) || (range.end.line === lens.line && added < 0)) {
-          lens.line = Math.max(0, lens.line + added);
-        }
-      }
-    }
+    moveLines(this.kept.get(document) ?? [], contentChanges);
   }
 
   orLast(document: vscode.TextDocument, fresh: vscode.CodeLens[] | null | undefined): vscode.CodeLens[] {

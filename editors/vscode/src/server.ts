@@ -3,8 +3,9 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import * as vscode from 'vscode';
-import { CloseAction, ErrorAction, LanguageClient, ResponseError, State, WorkDoneProgress } from 'vscode-languageclient/node';
+import { CloseAction, ErrorAction, LanguageClient, ResponseError, State, WorkDoneProgress, type Range } from 'vscode-languageclient/node';
 import { KeptLenses } from './lenses';
+import { select } from './places';
 
 /** A function to compile, by a position in it or by its name. Without one, the file's main function. */
 export interface Subject {
@@ -13,7 +14,7 @@ export interface Subject {
 }
 
 export interface Target {
-  target: 'raw' | 'c' | 'mex';
+  target: Setting['target'];
   tiles: number;
   precision: 'single' | 'double';
 }
@@ -22,6 +23,13 @@ export interface Listing {
   name: string;
   text: string;
   links: { start: number; end: number; path: string; line: number }[];
+}
+
+export interface Profile {
+  entry: string;
+  cycles: number;
+  isMeasured: boolean;
+  lines: LineCycles[];
 }
 
 interface Compiled {
@@ -34,9 +42,12 @@ interface Results {
   compileToTiles: Compiled;
   compileToC: Compiled;
   compileToMex: Compiled;
-  runOnTiles: { output: string; report: CycleReport | null; fault: string | null; warnings: string[] };
+  runOnTiles: { output: string; report: CycleReport | null; fault: string | null; faultPlaces: Place[] | null; warnings: string[] };
   optimisePlacement: SearchView;
   tileView: { entry: string; view: TileView; page: string };
+  lineCycles: Profile | null;
+  advice: (Advice & { command: vscode.Command | null })[];
+  scaling: Scaled[];
   showPcode: Listing;
   showTdf: Listing;
   showAssembly: Listing;
@@ -45,7 +56,7 @@ interface Results {
 }
 
 /** An edit is followed once typing has paused for this many milliseconds. */
-const PAUSE = 200;
+export const PAUSE = 200;
 /** The server is started again until it has crashed this often within so many milliseconds. */
 const [MOST_CRASHES, CRASH_MEMORY] = [5, 180_000];
 /** Request cancelled, and content modified. */
@@ -101,9 +112,7 @@ export class Server {
       },
       middleware: {
         provideCodeLenses: async (document, cancel, next) => this.lenses.orLast(document, await next(document, cancel)),
-        // A lens opens the tile view, where another editor would show text.
-        executeCommand: (name, given: unknown[], next): unknown =>
-          name === 'matile.showSchedule' ? vscode.commands.executeCommand('matile.showTiles', ...given) : next(name, given),
+        executeCommand: (name, given: unknown[], next) => this.intercept(name, given, () => next(name, given)),
       },
     });
     this.client = client;
@@ -159,6 +168,18 @@ export class Server {
     });
   }
 
+  /** The server's commands that VS Code can do more with than other editors. */
+  private async intercept(name: string, given: unknown[], send: () => unknown): Promise<unknown> {
+    if (name === 'matile.showSchedule') return vscode.commands.executeCommand('matile.showTiles', ...given);
+    if (name === 'matile.useSettings') return prefer(given[2] as Partial<Target>);
+    const answer = (await send()) as { selection?: Range | null } | null;
+    if (name === 'matile.addArguments' && answer?.selection && typeof given[0] === 'string') {
+      const range = this.running().protocol2CodeConverter.asRange(answer.selection);
+      await select(new vscode.Location(vscode.Uri.parse(given[0]), range), { uri: given[0] }, false);
+    }
+    return answer;
+  }
+
   private recover(): void {
     this.crashes = [...this.crashes.filter((time) => Date.now() - time < CRASH_MEMORY), Date.now()];
     if (this.crashes.length < MOST_CRASHES) setTimeout(() => void this.restart(), PAUSE);
@@ -192,7 +213,7 @@ export class Server {
 
 function preferences(): object {
   const settings = vscode.workspace.getConfiguration('matile');
-  const own = ['target', 'tiles', 'precision', 'inlayHints', 'lenses'].map((key) => {
+  const own = ['target', 'tiles', 'precision', 'inlayHints', 'lenses', 'advice'].map((key) => {
     const value = settings.get(key);
     return [key, value === 'project' ? null : value] as const;
   });
@@ -217,6 +238,11 @@ export function isMatlab(document: vscode.TextDocument): boolean {
 
 export function isSuperseded(cause: unknown): boolean {
   return cause instanceof ResponseError && SUPERSEDED.includes(cause.code);
+}
+
+/** Where a refusal lies, and then its callers. */
+export function placesOf(cause: unknown): Place[] {
+  return (cause instanceof ResponseError && (cause.data as { places?: Place[] } | null | undefined)?.places) || [];
 }
 
 export function reason(cause: unknown): string {

@@ -20,7 +20,7 @@ test('the page works from the keyboard, keeps text as text, and breaks no rule o
   context.after(() => fs.rmSync(folder, { recursive: true }));
   fs.writeFileSync(path.join(folder, 'roots.m'), SOURCE);
   execFileSync('matile', ['run', 'roots.m', '--tiles', '64', '--no-verify', '--report', 'roots.html'], { cwd: folder });
-  const { browser, page } = await openBrowser();
+  const { browser, page } = await openBrowser({ viewport: { width: 400, height: 800 } });
   context.after(() => browser.close());
   const errors = [];
   page.on('pageerror', (error) => errors.push(error));
@@ -28,9 +28,14 @@ test('the page works from the keyboard, keeps text as text, and breaks no rule o
   await page.goto(pathToFileURL(path.join(folder, 'roots.html')).href);
 
   assert.equal(await page.locator('.tile').count(), 64);
+  const spilling = (elements) => elements.filter((element) => element.scrollWidth > element.clientWidth).map((element) => element.outerHTML);
+  assert.deepEqual(await page.locator('html, .tile, .figure, #lines').evaluateAll(spilling), []);
   assert.equal(await page.locator('#output').innerText(), '<b>1</b>');
   assert.equal(await page.locator('img').count(), 0);
-  for (const key of ['Tab', 'Tab', 'Tab', 'ArrowDown', 'ArrowRight']) await page.keyboard.press(key);
+  for (const key of ['Tab', 'ArrowDown']) await page.keyboard.press(key);
+  await page.locator('#line1[aria-selected=true]:focus').waitFor();
+  await page.locator('#part').focus();
+  for (const key of ['Tab', 'ArrowDown', 'ArrowRight']) await page.keyboard.press(key);
   await page.locator('#details', { hasText: 'Tile 9' }).waitFor();
   await page.locator('#loops button', { hasText: '<img src=x>' }).click();
   await page.locator('#slot').waitFor({ state: 'attached' });

@@ -75,6 +75,61 @@ test('a size bug is typed, mended, looked at on tiles and compiled', async (cont
   await bench.hover('y: double 64×1');
 });
 
+const WAVES = {
+  'waves.m': `function total = waves()
+y = [];
+for k = 1:2000
+    y(end + 1) = wave(k);
+end
+total = sum(y);
+end
+`,
+  'wave.m': 'function v = wave(k)\nv = sin(k) * exp(-k / 2000);\nend\n',
+  'picks.m': 'x = rand(1, 4);\ndisp(7)\ndisp(pick(x, 4 + ceil(rand)))\n',
+  'pick.m': 'function v = pick(x, k)\nv = x(k);\nend\n',
+};
+
+test('a lens leads to the costliest line, advice cuts the figure, and a fault opens its line', async (context) => {
+  const bench = await Workbench.start(WAVES);
+  context.after(() => bench.stop());
+  const { page, tiles } = bench;
+  const number = (text) => Number(text.match(/\d[\d,]*/)[0].replaceAll(',', ''));
+  const estimate = async () => number(await tiles.locator('.figure b').first().innerText());
+  await bench.pick('waves.m');
+  await bench.clickLens('waves.m', 0, 'is not spread');
+  await bench.clickUntil(tiles.locator('#line0'), bench.editor('waves.m').locator('.active-line-number', { hasText: '4' }));
+  await bench.figure('waves.m', /\d+% · ≈ [\d,]+ cycles · 1 tile/);
+  await tiles.locator('#line0').press('ArrowDown');
+  await page.keyboard.press('Enter');
+  await bench.figure('wave.m', /cycles · 1 tile/);
+  await bench.goTo('wave.m', 2, 29);
+  await bench.hover('is not spread');
+
+  await bench.pick('waves.m');
+  const advice = tiles.locator('#advice li', { hasText: 'preallocate y' });
+  const [before, promised] = [await estimate(), number(await advice.locator('small').innerText())];
+  await bench.clickUntil(advice.locator('.apply'), tiles.locator('#saved', { hasText: 'fewer' }));
+  await bench.sees(bench.editor('waves.m'), 'zeros(');
+  assert.equal(await estimate(), promised);
+  assert.ok(promised < before / 4);
+  await bench.figure('waves.m', /cycles · 16 tiles/);
+
+  await bench.clickUntil(tiles.locator('#advice li', { hasText: 'use 64 tiles' }).locator('.apply'), tiles.getByText('8×8 tiles'));
+  await bench.sees('.statusbar', 'Raw · 64 tiles');
+  await bench.sees(tiles.locator('#scaling [aria-selected=true]'), /\b64$/);
+  await bench.pick('>File: Save All');
+  await tiles.locator('#saved').waitFor({ state: 'detached' });
+  await bench.reload();
+  await bench.sees(tiles.locator('h1'), /waves\s+8×8/);
+
+  await bench.goTo('waves.m', 1, 1);
+  await bench.pick('picks.m');
+  await bench.sees(bench.editor('picks.m'), 'cycles');
+  await bench.pick('>matile: Run on Tiles');
+  await bench.sees(bench.editor('pick.m').locator('.marker-widget'), /picks\.m\(3, 1\): called from here/);
+  await page.locator('.statusbar', { hasText: 'Ln 2, Col 1' }).waitFor();
+});
+
 test('one click changes the precision, and a run that single precision spoils says so', async (context) => {
   const bench = await Workbench.start({ 'lost.m': 'x = 1e9 * (1 + rand);\ndisp((x + 5) - x)\n' });
   context.after(() => bench.stop());

@@ -60,6 +60,10 @@ export class Workbench {
     }
   }
 
+  async reload() {
+    await Promise.all([this.page.waitForEvent('load'), this.pick('>Developer: Reload Window')]);
+  }
+
   async stop() {
     await this.browser?.close();
     this.end();
@@ -82,6 +86,16 @@ export class Workbench {
       const shown = (await locator.allInnerTexts()).join('\n').replaceAll('\u00a0', ' ');
       if (typeof text === 'string' ? shown.includes(text) : text.test(shown)) return shown;
       throw new Error(`it shows: ${shown}`);
+    });
+  }
+
+  /** Waits for a figure at the end of a line. The editor draws those from its style sheet. */
+  figure(name, pattern) {
+    const contents = (spans) => spans.map((span) => span.ownerDocument.defaultView.getComputedStyle(span, '::after').content);
+    return eventually(`${pattern} at the end of a line`, async () => {
+      const shown = (await this.editor(name).locator('.view-line span[class*=TextEditorDecorationType]').evaluateAll(contents)).join('\n');
+      if (pattern.test(shown)) return shown;
+      throw new Error(`the figures are: ${shown}`);
     });
   }
 
@@ -131,7 +145,7 @@ export class Workbench {
   }
 
   clickLens(name, position, text) {
-    const lens = this.editor(name).locator('.codelens-decoration a', { hasText: 'cycles' }).nth(position);
+    const lens = this.editor(name).locator('.codelens-decoration a', { hasText: 'cycles', hasNotText: 'advice' }).nth(position);
     return this.clickUntil(lens, this.tiles.getByText(text));
   }
 }

@@ -1,17 +1,21 @@
-// Where cycles go: the headline figures, and the bars that the mesh and the list of loops share.
+// Where cycles go: the headline figures, and the bars that the mesh and the lists share.
 
-/** @type {Record<string, string>} */
-const KINDS = {
-  busy: 'issuing instructions',
-  cache: 'waiting for memory',
-  resource: 'waiting for a unit that is in use',
-  bypass: 'waiting for an earlier result',
-  mispredict: 'after a mispredicted branch',
-  interrupt: 'serving interrupts',
-  send: 'waiting for room on the network',
-  receive: 'waiting for a word from another tile',
-  idle: 'halted, or with no part in this',
-};
+/**
+ * All that a tile can spend a cycle on.
+ * @type {(view: TileView) => { kind: string, meaning: string }[]}
+ */
+const kindsOf = (view) => [
+  { kind: 'busy', meaning: 'issuing instructions' },
+  ...view.stallKinds,
+  { kind: 'idle', meaning: 'halted, or with no part in this' },
+];
+
+/** @type {(lines: LineCycles[], kind: string) => number} */
+const spentOn = (lines, kind) =>
+  total(lines.map(({ cycles, stalls }) => (kind === 'busy' ? cycles - total(Object.values(stalls)) : (stalls[kind] ?? 0))));
+
+/** @type {(view: TileView) => boolean} */
+const restsOnGuess = (view) => view.lines.some((line) => line.isGuess) || view.loops.some((loop) => loop.isCountGuessed);
 
 /** @type {(tiles: TileReport[], kind: string) => number} */
 const cyclesOf = (tiles, kind) =>
@@ -26,16 +30,45 @@ function workingTiles(report) {
   return report.perTile.filter((tile) => tile.busy > Math.floor(most / 50));
 }
 
-/** @param {TileReport[]} tiles */
-function shareBar(tiles) {
-  const part = (/** @type {string} */ kind) => {
-    const cycles = cyclesOf(tiles, kind);
-    return cycles > 0 && styled(html('i', { class: kind }), { 'flex-grow': cycles });
-  };
-  return html('span', { class: 'bar', 'aria-hidden': true }, ...Object.keys(KINDS).map(part));
+/**
+ * The tiles at work, and the stalls that occur, the largest first. They come from the lines, which charge a wait to
+ * its cause. Assembly that has no source has only the tiles' own counts.
+ * @param {TileView} view
+ * @param {CycleReport} report
+ */
+function summary({ lines, stallKinds }, report) {
+  const working = workingTiles(report);
+  const [whole, tiles] = lines.length
+    ? [report.cycles, total(lines.map((line) => line.tiles * line.cycles)) / Math.max(report.cycles, 1)]
+    : [report.cycles * working.length, working.length];
+  const all = stallKinds.map((each) => ({ ...each, cycles: lines.length ? spentOn(lines, each.kind) : cyclesOf(working, each.kind) }));
+  return { whole, tiles, stalls: all.filter(({ cycles }) => cycles >= whole / 200 && cycles > 0).sort((a, b) => b.cycles - a.cycles) };
 }
 
-/** @type {(label: string, value: string, remark: string) => HTMLElement} */
+/**
+ * @param {TileView} view
+ * @param {(kind: string) => number} cycles
+ */
+function bar(view, cycles) {
+  const part = (/** @type {string} */ kind) => cycles(kind) > 0 && styled(html('i', { class: kind }), { 'flex-grow': cycles(kind) });
+  return html('span', { class: 'bar', 'aria-hidden': true }, ...kindsOf(view).map(({ kind }) => part(kind)));
+}
+
+/** @type {(view: TileView, tiles: TileReport[]) => HTMLElement} */
+const shareBar = (view, tiles) => bar(view, (kind) => cyclesOf(tiles, kind));
+
+/**
+ * Such as "40% fewer" or "3.5 times as many".
+ * @param {number} cycles
+ * @param {number} before
+ */
+function change(cycles, before) {
+  const part = share(Math.abs(cycles - before), before);
+  if (cycles < before) return html('b', { class: 'gain' }, `${part} fewer`);
+  return html('b', { class: 'loss' }, cycles < 2 * before ? `${part} more` : `${(cycles / Math.max(before, 1)).toFixed(1)} times as many`);
+}
+
+/** @type {(label: string, value: Child, remark: string) => HTMLElement} */
 const figure = (label, value, remark) =>
   html('div', { class: 'figure' }, html('span', {}, label), html('b', {}, value), html('small', {}, remark));
 
@@ -43,20 +76,21 @@ const figure = (label, value, remark) =>
  * @param {TileView} view
  * @param {CycleReport} report The measured one, if there is one.
  */
-function headline({ estimate, measured }, report) {
-  const working = workingTiles(report);
-  const whole = report.cycles * working.length;
-  const stalls = Object.keys(KINDS).filter((kind) => kind !== 'busy' && kind !== 'idle');
-  const worst = stalls.reduce((a, b) => (cyclesOf(working, b) > cyclesOf(working, a) ? b : a));
+function headline(view, report) {
+  const { estimate, measured, savedCycles } = view;
+  const { whole, tiles, stalls: [worst] } = summary(view, report);
+  const isGuess = restsOnGuess(view);
   const error = estimate && measured && (100 * (estimate.cycles - measured.cycles)) / Math.max(measured.cycles, 1);
-  const accuracy = error === null ? 'cycles' : `cycles, ${Math.abs(error).toFixed(1)}% ${error < 0 ? 'under' : 'over'}`;
+  const accuracy = error === null ? (isGuess ? 'cycles, on a guess' : 'cycles') : `cycles, ${Math.abs(error).toFixed(1)}% ${error < 0 ? 'under' : 'over'}`;
+  const hasChanged = estimate && savedCycles !== null && savedCycles !== estimate.cycles;
   return html(
     'div',
     { class: 'figures' },
-    estimate && figure('Estimated', grouped(estimate.cycles), accuracy),
+    estimate && figure('Estimated', guessed(grouped(estimate.cycles), isGuess), accuracy),
     figure('Measured', measured ? grouped(measured.cycles) : '–', measured ? 'cycles' : 'not run yet'),
-    figure('Busy', percent(cyclesOf(working, 'busy'), whole), `on ${counted(working.length, 'tile')}`),
-    figure('Largest stall', percent(cyclesOf(working, worst), whole), cyclesOf(working, worst) > 0 ? worst : 'none'),
+    figure('At work', tiles.toFixed(1), `of ${counted(view.width * view.height, 'tile')}`),
+    figure('Largest stall', worst ? percent(worst.cycles, whole) : '–', worst?.kind ?? 'none'),
+    hasChanged && html('p', { id: 'saved' }, 'Since the last save: ', change(estimate.cycles, savedCycles), ` cycles, from ${grouped(savedCycles)}`),
   );
 }
 
@@ -71,20 +105,21 @@ function loopList(view, estimate, current) {
     const source = view.sources[loop.source];
     const pick = () => {
       chooseLoop(position);
-      editor?.postMessage({ type: 'reveal', source: loop.source });
+      reveal(source);
     };
+    const isGuess = loop.isCountGuessed || view.lines.some((line) => line.isGuess && line.source === loop.source);
     const length = percent(Math.min(loop.report.cycles, estimate.cycles), estimate.cycles);
     return button(
-      { id: `loop${position}`, role: 'option', 'aria-selected': position === at, tabindex: position === at ? 0 : -1 },
+      option('loop', position, at),
       pick,
-      html('span', { class: 'number', title: source?.path }, String(source?.line)),
+      source && placeLabel(view, source),
       html('code', { title: source?.text }, source?.text),
-      html('span', { class: 'track' }, styled(shareBar(workingTiles(loop.report)), { width: length })),
-      html('span', { class: 'number' }, grouped(loop.report.cycles)),
-      html('span', { class: 'number' }, counted(loop.tiles, 'tile')),
+      html('span', { class: 'track' }, styled(shareBar(view, workingTiles(loop.report)), { width: length })),
+      html('span', { class: 'number cycles' }, guessed(grouped(loop.report.cycles), isGuess)),
+      html('span', { class: 'number tiles' }, counted(loop.tiles, 'tile')),
     );
   };
-  const list = html('div', { id: 'loops', role: 'listbox', 'aria-label': 'Loops' }, ...view.loops.map(row));
+  const list = html('div', { id: 'loops', class: 'rows', role: 'listbox', 'aria-label': 'Loops' }, ...view.loops.map(row));
   withArrows(list, { prefix: 'loop', at, width: 1, count: view.loops.length }, chooseLoop);
   return section('Loops', html('small', {}, 'estimated cycles, with inner loops'), list);
 }

@@ -3,8 +3,12 @@
 
 const editor = typeof acquireVsCodeApi === 'function' ? acquireVsCodeApi() : undefined;
 
-/** What the user has chosen. It outlasts edits. */
+/** What the user has chosen. It outlasts edits, and a reload of the window. */
 const chosen = {
+  line: 0,
+  showsAllLines: false,
+  /** Where the keyboard is in the chart of tile counts; 0 is the present count. */
+  tileCount: 0,
   tile: 0,
   /** Positions in the view's lists; -1 picks the one with the most work. */
   loop: -1,
@@ -14,6 +18,7 @@ const chosen = {
   cycle: 0,
   scroll: { left: 0, top: 0 },
 };
+Object.assign(chosen, editor?.getState()?.chosen);
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
@@ -64,6 +69,40 @@ const section = (title, aside, ...children) =>
   html('section', { 'aria-label': title }, html('header', {}, html('h2', {}, title), aside), ...children);
 
 /**
+ * The attributes of an item in a list that has one stop for Tab.
+ * @type {(prefix: string, position: number, at: number) => Attributes & { id: string }}
+ */
+const option = (prefix, position, at) => ({ id: prefix + position, role: 'option', 'aria-selected': position === at, tabindex: position === at ? 0 : -1 });
+
+/**
+ * The server puts backticks around code.
+ * @type {(text: string) => Child[]}
+ */
+const prose = (text) => text.split(/`([^`]*)`/).map((part, position) => (position % 2 ? html('code', {}, part) : part));
+
+/** @type {(kind: string) => HTMLElement} */
+const swatch = (kind) => html('i', { class: `swatch ${kind}` });
+
+const GUESS = 'the figure rests on a guess';
+/** @type {(figure: string, isGuess: boolean) => Child} */
+const guessed = (figure, isGuess) => (isGuess ? html('span', { class: 'guess', title: GUESS }, `${figure}?`) : figure);
+
+/** @type {(path: string) => string | undefined} */
+const fileName = (path) => path.split(/[\\/]/).at(-1);
+
+/**
+ * The line's number, after its file's name if the program has several.
+ * @type {(view: TileView, place: Place) => HTMLElement}
+ */
+const placeLabel = (view, { path, line }) => {
+  const isAlone = view.lines.every((other) => other.path === path);
+  return html('span', { class: 'number place', title: path }, !isAlone && html('span', {}, fileName(path)), isAlone ? String(line) : `:${line}`);
+};
+
+/** @type {(place: Place | undefined) => void} */
+const reveal = (place) => place && editor?.postMessage({ type: 'reveal', path: place.path, line: place.line });
+
+/**
  * Arrow keys move through `count` items that lie `width` to a row, and that have the ids `prefix` + position.
  * @param {HTMLElement} group
  * @param {{ prefix: string, at: number, width: number, count: number }} items
@@ -86,10 +125,18 @@ function withArrows(group, { prefix, at, width, count }, choose) {
 const NUMBERS = new Intl.NumberFormat('en-US');
 /** @type {(number: number) => string} */
 const grouped = (number) => NUMBERS.format(number);
+const BRIEF_NUMBERS = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
+/** @type {(number: number) => string} */
+const brief = (number) => BRIEF_NUMBERS.format(number);
 /** @type {(count: number, noun: string) => string} */
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 /** @type {(part: number, whole: number) => string} */
-const percent = (part, whole) => `${Math.floor((100 * part) / Math.max(whole, 1))}%`;
+const percent = (part, whole) => `${Math.round((100 * part) / Math.max(whole, 1))}%`;
+/**
+ * A percentage that is never rounded to all or nothing.
+ * @type {(part: number, whole: number) => string}
+ */
+const share = (part, whole) => (part === whole ? '100%' : percent(part, whole).replace(/^0/, '<1').replace(/^100/, '>99'));
 /** @type {(numbers: number[]) => number} */
 const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 /** @type {(numbers: number[]) => number} */

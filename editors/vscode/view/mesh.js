@@ -62,17 +62,16 @@ function mesh(view, reports) {
   };
   const tile = (/** @type {number} */ number) => {
     const busy = latest?.perTile[number]?.busy ?? 0;
-    const share = percent(busy, latest?.cycles ?? 0);
+    const busyShare = percent(busy, latest?.cycles ?? 0);
     const names = [...new Set(arraysOn(view, number).map((array) => array.name))].filter(Boolean).join(' ');
-    const isChosen = number === chosen.tile;
     const element = button(
-      { id: `tile${number}`, class: 'tile', role: 'option', 'aria-selected': isChosen, tabindex: isChosen ? 0 : -1, 'aria-label': `tile ${number}, ${share} busy` },
+      { ...option('tile', number, chosen.tile), class: 'tile', 'aria-label': `tile ${number}, ${busyShare} busy` },
       () => choose({ tile: number }),
-      html('span', { class: 'top' }, html('small', {}, String(number)), html('b', {}, share)),
+      html('span', { class: 'top' }, html('small', {}, String(number)), html('b', {}, busyShare)),
       html('code', { title: names }, names),
-      ...reports.map(({ report }) => shareBar(report.perTile.slice(number, number + 1))),
+      ...reports.map(({ report }) => shareBar(view, report.perTile.slice(number, number + 1))),
     );
-    return styled(element, { ...place(number), '--busy-share': share });
+    return styled(element, { ...place(number), '--busy-share': busyShare });
   };
   const grid = html('div', { id: 'mesh', class: width > 4 ? 'dense' : '', role: 'listbox', 'aria-label': 'Tiles' });
   for (let number = 0; number < width * height; number++) {
@@ -98,7 +97,7 @@ function tileDetails(view, reports) {
   const own = (/** @type {CycleReport} */ report, /** @type {string} */ kind) =>
     cyclesOf(report.perTile.slice(number, number + 1), kind);
   const occurs = (/** @type {string} */ kind) => reports.some(({ report }) => cyclesOf(report.perTile, kind) > 0);
-  const kinds = Object.keys(KINDS).filter(occurs);
+  const kinds = kindsOf(view).filter(({ kind }) => occurs(kind));
   const words = (/** @type {'from' | 'to'} */ end) => (/** @type {CycleReport} */ report) =>
     total(report.links.filter((link) => link[end] === number).map((link) => link.words));
   const hasLinks = reports.some(({ report }) => report.links.length > 0);
@@ -106,7 +105,7 @@ function tileDetails(view, reports) {
     'table',
     {},
     html('tr', {}, html('th', {}, html('b', {}, `Tile ${number}`)), ...reports.map(({ label }) => html('td', {}, html('small', {}, label)))),
-    ...kinds.map((kind) => row([html('i', { class: `swatch ${kind}` }), kind], (report) => own(report, kind), KINDS[kind])),
+    ...kinds.map(({ kind, meaning }) => row([swatch(kind), kind], (report) => own(report, kind), meaning)),
     hasLinks && row(['words out'], words('from')),
     hasLinks && row(['words in'], words('to')),
   );
@@ -114,7 +113,7 @@ function tileDetails(view, reports) {
     const all = arraysOn(view, number).filter((array) => array.residence === residence);
     const names = [...new Set(all.map((array) => array.name))].filter(Boolean).map((name) => html('code', {}, name));
     const unnamed = all.filter((array) => !array.name).length;
-    const others = unnamed > 0 && html('span', {}, `${unnamed} unnamed`);
+    const others = unnamed > 0 && html('span', {}, counted(unnamed, 'temporary array'));
     return all.length > 0 && html('p', { class: 'arrays' }, html('small', {}, meaning), ...names, others);
   };
   const assembly = () => editor?.postMessage({ type: 'assembly', tile: number });

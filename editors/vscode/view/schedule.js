@@ -60,14 +60,14 @@ function scheduleSection(view, loop) {
   const [hottest] = [...blocks].sort((a, b) => b.depth - a.depth || slotCount(b) - slotCount(a));
   const block = blocks[chosen.block] ?? hottest;
   const remarks = [loop.obstacle && `Not spread: ${loop.obstacle}.`, loop.isCountGuessed && 'Its count is a guess.'];
-  const remark = remarks.some(Boolean) && html('p', {}, html('small', {}, remarks.filter(Boolean).join(' ')));
+  const remark = remarks.some(Boolean) && html('p', {}, html('small', {}, ...prose(remarks.filter(Boolean).join(' '))));
   if (!block) return section(title, null, remark);
 
-  const option = (/** @type {BlockView} */ each) => {
+  const choice = (/** @type {BlockView} */ each) => {
     const text = `block ${each.number} · depth ${each.depth} · ${counted(slotCount(each), 'slot')}${each.isSpread ? ' · spread' : ''}`;
     return html('option', { selected: each === block ? '' : undefined }, text);
   };
-  const picker = /** @type {HTMLSelectElement} */ (html('select', { id: 'block', 'aria-label': 'Block' }, ...blocks.map(option)));
+  const picker = /** @type {HTMLSelectElement} */ (html('select', { id: 'block', 'aria-label': 'Block' }, ...blocks.map(choice)));
   picker.addEventListener('change', () => choose({ block: picker.selectedIndex, lane: 0, cycle: 0, scroll: { left: 0, top: 0 } }));
   return section(title, picker, remark, ...spaceTime(view, lanesOf(view, block)));
 }
@@ -88,7 +88,7 @@ function overview({ lanes, width, cycles }) {
   const frame = svg('rect', { class: 'frame' });
   const attributes = { class: 'overview', viewBox: `0 0 ${width} ${cycles}`, preserveAspectRatio: 'none', 'aria-hidden': true };
   const picture = svg('svg', attributes, ...[...paths].map(([kind, d]) => svg('path', { class: kind, d })), frame);
-  const key = [...paths.keys()].sort().map((kind) => html('small', {}, html('i', { class: `swatch ${kind}` }), kind));
+  const key = [...paths.keys()].sort().map((kind) => html('small', {}, swatch(kind), kind));
   return { picture, frame, legend: html('p', { class: 'legend' }, ...key) };
 }
 
@@ -129,7 +129,7 @@ function spaceTime(view, map) {
         const element = html('span', { id, class: classes, role: 'gridcell', title: entry?.text }, entry?.text);
         element.addEventListener('click', () => {
           move(lanes.indexOf(lane), cycle);
-          reveal();
+          revealCurrent();
         });
         return placed(lane, element);
       };
@@ -144,13 +144,10 @@ function spaceTime(view, map) {
     filled(frame, { x: left, y: top / ROW_HEIGHT, width: Math.min(width, clientWidth), height: Math.min(cycles, MOST_ROWS_IN_SIGHT) }, []);
     picture.classList.toggle('needless', lanes.length === 1 || (width + GUTTER_WIDTH <= clientWidth && cycles <= MOST_ROWS_IN_SIGHT));
     const source = view.sources[origin];
-    const place = source ? `${source.path.split(/[\\/]/).at(-1)}:${source.line}` : 'No line of source for this slot.';
+    const place = source ? `${fileName(source.path)}:${source.line}` : 'No line of source for this slot.';
     status.replaceChildren(html('small', {}, place), html('code', {}, source?.text));
   };
-  const reveal = () => {
-    const source = current()?.source;
-    if (typeof source === 'number') editor?.postMessage({ type: 'reveal', source });
-  };
+  const revealCurrent = () => reveal(view.sources[current()?.source ?? -1]);
   /** @type {(value: number, low: number, high: number) => number} */
   const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
   const move = (/** @type {number} */ lane, /** @type {number} */ cycle) => {
@@ -169,7 +166,7 @@ function spaceTime(view, map) {
   grid.addEventListener('keydown', (event) => {
     const step = steps[event.key];
     if (step) move(chosen.lane + step[0], chosen.cycle + step[1]);
-    else if (event.key === 'Enter' || event.key === ' ') reveal();
+    else if (event.key === 'Enter' || event.key === ' ') revealCurrent();
     else return;
     event.preventDefault();
   });

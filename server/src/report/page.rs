@@ -9,6 +9,8 @@ const STYLE: &str = include_str!("../../../editors/vscode/view/style.css");
 const SCRIPT: &str = concat!(
     include_str!("../../../editors/vscode/view/elements.js"),
     include_str!("../../../editors/vscode/view/cycles.js"),
+    include_str!("../../../editors/vscode/view/lines.js"),
+    include_str!("../../../editors/vscode/view/advice.js"),
     include_str!("../../../editors/vscode/view/mesh.js"),
     include_str!("../../../editors/vscode/view/schedule.js"),
     include_str!("../../../editors/vscode/view/search.js"),
