@@ -43,12 +43,12 @@ pub enum Holding {
 pub struct Refusal {
     pub place: Place,
     /// The calls that lead to it, innermost first.
-    pub callers: Vec<Place>,
+    pub callers: Box<[Place]>,
     /// `NotCompilable` or `LimitExceeded`.
     pub code: Code,
     pub message: String,
     /// What to write instead.
-    pub hint: String,
+    pub hint: Box<str>,
 }
 
 impl Lowered {

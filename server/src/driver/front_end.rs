@@ -119,7 +119,7 @@ pub fn obstacles(db: &dyn Db, entry: &FunctionId, target: &Target) -> Vec<(Sourc
         let (file, range) = locate(db, &refusal.place);
         let plain = Diagnostic::new(refusal.code, Severity::Error, range, refusal.message.clone());
         let labels = refusal.callers.iter().map(label).collect();
-        (file, Diagnostic { hint: Some(refusal.hint.clone()), labels, ..plain })
+        (file, Diagnostic { hint: Some(refusal.hint.to_string()), labels, ..plain })
     };
     refusals(db, Job::new(db, entry.clone(), target.clone())).iter().map(diagnostic).collect()
 }

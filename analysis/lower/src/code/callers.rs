@@ -35,7 +35,7 @@ impl Callers {
     }
 
     /// Innermost first.
-    pub fn open_places(&self) -> Vec<Place> {
+    pub fn open_places(&self) -> Box<[Place]> {
         self.open.iter().rev().take(MOST_CALLERS).map(|(place, _)| place.clone()).collect()
     }
 

@@ -140,7 +140,7 @@ impl Emitter {
 
     fn refusal_here(&self, code: Code, message: impl Into<String>, hint: &str) -> Box<Refusal> {
         let (place, callers) = (self.place.clone(), self.callers.open_places());
-        Box::new(Refusal { place, callers, code, message: message.into(), hint: hint.to_owned() })
+        Box::new(Refusal { place, callers, code, message: message.into(), hint: hint.into() })
     }
 
     pub fn refuse<T>(&self, message: impl Into<String>, hint: &str) -> Lowering<T> {
