@@ -357,6 +357,8 @@ impl<'db> Lowerer<'db> {
         let owns_workspace = frame.workspace.is_some() && (body.kind != BodyKind::Script || self.active.is_empty());
         // Inference may take a variable of the workspace for the built-in of that name, or miss a change to it.
         frame.context = call.context.filter(|_| self.options.use_facts && frame.workspace.is_none());
+        // A program too large to follow in full has only summaries for the functions of other files.
+        frame.context.take_if(|context| infer(self.db, context).facts.is_empty());
         frame.facts = frame.context.as_ref().map(|context| infer(self.db, context));
         (frame.arguments, frame.wanted, frame.caller_arguments) =
             (call.arguments.len(), call.wanted, self.frame.arguments);
