@@ -15,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
@@ -172,9 +173,10 @@ def hovers_until(server: Server, place: Message, is_over: Callable[[], bool]) ->
     return times
 
 
-def compiling(program: Path) -> tuple[float, list[float], list[float]]:
-    """The median time to lenses, and the times of hovers during schedules and during a search."""
-    lenses, scheduling = [], []
+def compiling(program: Path) -> tuple[float, dict[str, list[float]]]:
+    """The median time to lenses, and the times of other answers while the server compiles."""
+    lenses = []
+    times: dict[str, list[float]] = defaultdict(list)
     with Server(program.parent) as server:
         edit = editable(server, program)
         for number in range(5):
@@ -182,15 +184,24 @@ def compiling(program: Path) -> tuple[float, list[float], list[float]]:
             edit(number)
             assert server.request("textDocument/codeLens", textDocument=server.document)
             lenses.append(since(start))
-        for number in range(5, 10):
+        for number in range(5, 15):
+            start = time.perf_counter()
             place = edit(number)
+            server.diagnostics()
+            times["diagnostics after an edit that cancels advice"].append(since(start))
             asked = server.begin("textDocument/codeLens", textDocument=server.document)
-            scheduling += hovers_until(server, place, lambda: asked in server.answers)  # noqa: B023
+            times["hover during a schedule"] += hovers_until(server, place, lambda: asked in server.answers)  # noqa: B023
+            advice = server.begin("workspace/executeCommand", command="matile.advice")
+            end = time.perf_counter() + 0.05 * (number - 4)
+            is_over = lambda: advice in server.answers or time.perf_counter() > end  # noqa: B023, E731
+            times["hover during advice"] += hovers_until(server, place, is_over)
         search = server.begin("workspace/executeCommand", command="matile.optimisePlacement", workDoneToken="search")
         server.wait(lambda message: message.get("method") == "$/progress")
         end = time.perf_counter() + 3
-        searching = hovers_until(server, place, lambda: search in server.answers or time.perf_counter() > end)
-    return sorted(lenses)[2], scheduling, searching
+        times["hover during a search"] = hovers_until(
+            server, place, lambda: search in server.answers or time.perf_counter() > end
+        )
+    return sorted(lenses)[2], times
 
 
 def opening(workspace: Path, files: list[Path]) -> str:
@@ -238,11 +249,9 @@ def main() -> None:
         print(typing(Path(folder)))
     results = {program.stem: compiling(program) for program in sorted(programs.glob("*.m"))}
     print("edit to lenses, median:", ", ".join(f"{name} {result[0]:.0f} ms" for name, result in results.items()))
-    for doing, times in (
-        ("schedule", [t for r in results.values() for t in r[1]]),
-        ("search", [t for r in results.values() for t in r[2]]),
-    ):
-        print(f"hover during a {doing}: p95 {p95(times)}, worst {max(times):.1f} ms of {len(times)}")
+    for kind in next(iter(results.values()))[1]:
+        times = [each for _, all_times in results.values() for each in all_times[kind]]
+        print(f"{kind}: p95 {p95(times)}, worst {max(times):.1f} ms of {len(times)}")
     print(opening(workspace, files))
     print(enduring(workspace, files))
 

@@ -30,6 +30,23 @@ fn titles(editor: &mut Editor, name: &str) -> Vec<String> {
     lenses.as_array().unwrap().iter().map(|lens| lens["command"]["title"].as_str().unwrap().to_owned()).collect()
 }
 
+/// The program prints what it did, and takes the cycles that were said.
+fn check_applied(editor: &mut Editor, name: &str, advice: &Value) {
+    let (edit, mut text) = (&advice["command"]["arguments"][2], editor.folder.read(name));
+    let edits = edit["changes"][editor.uri(name)].as_array().or(edit["documentChanges"][0]["edits"].as_array());
+    for edit in edits.unwrap().iter().rev() {
+        let [start, end] = ["start", "end"].map(|side| {
+            let [line, column] = ["line", "character"].map(|key| edit["range"][side][key].as_u64().unwrap() as usize);
+            text.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column
+        });
+        text.replace_range(start..end, edit["newText"].as_str().unwrap());
+    }
+    let changed = Folder::new(&[(name, &text)]);
+    assert_eq!(changed.matile(&["run", name]).stdout, editor.folder.matile(&["run", name]).stdout, "{text}");
+    let [said, took] = [advice, &measured(&changed, name)].map(|it| it["cycles"].as_u64().unwrap());
+    assert!(said.abs_diff(took) * 100 < 15 * took, "{said} and {took}:\n{text}");
+}
+
 #[test]
 fn lines_add_up_and_charge_a_wait_to_the_serial_line_in_another_file() {
     let folder = Folder::new(&[("mixed.m", MIXED), ("smooth.m", SMOOTH)]);
@@ -105,17 +122,31 @@ fn a_print_that_is_moved_prints_the_same_and_gains_what_was_said() {
         .map(|_| is_offered(&mut editor).then(|| editor.request("textDocument/codeAction", asked.clone())[0].take()));
     let action = action.flatten().find(|action| !action.is_null()).unwrap();
     assert!(action["title"].as_str().unwrap().ends_with("% fewer"), "{action}");
-    let edit = &advice["command"]["arguments"][2];
-    let edits = edit["changes"][editor.uri("printing.m")].as_array().or(edit["documentChanges"][0]["edits"].as_array());
-    let mut lines = Vec::from_iter(PRINTING.split_inclusive('\n'));
-    for edit in edits.unwrap().iter().rev() {
-        let [start, end] = ["start", "end"].map(|side| edit["range"][side]["line"].as_u64().unwrap() as usize);
-        lines.splice(start..end, [edit["newText"].as_str().unwrap()]);
+    check_applied(&mut editor, "printing.m", &advice);
+}
+
+#[test]
+fn work_that_is_moved_above_a_loop_gives_the_same_results_and_gains_what_was_said() {
+    for (line, start) in [
+        ("y(k + 1) = sin(x(k + 1)) / std(x);", "compute `std(x)` once"),
+        ("y(k + 1) = exp(rand) * sin(rand(1, 1)) * cos(k);", "draw the random numbers"),
+        ("u = A \\ (u + x(k + 1));", "factorise `A` once"),
+    ] {
+        let text = format!(
+            "function f\nx = cos(1:300); y = x; A = eye(16) * 4 + sin((1:16)' * (1:16)); u = ones(16, 1);\n\
+             for k = 0:299\n    {line}\nend\nfprintf('%.8f %.8f', y * x', sum(u));\nend\n"
+        );
+        let running = text.replace(line, "y(k) = sum(x(1:k)) + 1;").replace("0:299", "1:300");
+        for (text, start) in
+            [(text, start)].into_iter().chain(line.starts_with('u').then_some((running, "use `cumsum`")))
+        {
+            let mut editor = Editor::start(&[("f.m", &text)]);
+            editor.open("f.m");
+            let advice = command(&mut editor, "matile.advice", "f.m")[0].take();
+            assert!(advice["message"].as_str().is_some_and(|it| it.starts_with(start)), "{advice}\n{text}");
+            check_applied(&mut editor, "f.m", &advice);
+        }
     }
-    let changed = Folder::new(&[("printing.m", &lines.concat())]);
-    assert_eq!(changed.matile(&["run", "printing.m"]).stdout, editor.folder.matile(&["run", "printing.m"]).stdout);
-    let [said, took] = [advice, measured(&changed, "printing.m")].map(|it| it["cycles"].as_u64().unwrap());
-    assert!(said.abs_diff(took) * 100 < 15 * took, "{said} and {took}");
 }
 
 #[test]

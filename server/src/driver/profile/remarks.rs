@@ -50,11 +50,20 @@ impl LoopNames {
         self.0.contains_key(&origin.0)
     }
 
+    fn dependence(&self, origin: Origin) -> Option<&String> {
+        self.0.get(&origin.0)?.dependence.as_ref()
+    }
+
+    /// A call or a temporary array is only suspected, so a dependence that analysis has found comes before it.
+    pub fn true_obstacle(&self, origin: Origin, obstacle: Obstacle) -> Obstacle {
+        let is_suspected = matches!(obstacle, Obstacle::Calls | Obstacle::Allocates);
+        if is_suspected && self.dependence(origin).is_some() { Obstacle::Dependence } else { obstacle }
+    }
+
     /// Why the loop is not spread.
     pub fn reason(&self, origin: Origin, obstacle: Obstacle) -> String {
-        let is_carried = matches!(obstacle, Obstacle::Dependence | Obstacle::Calls | Obstacle::Allocates);
-        let named = self.0.get(&origin.0).and_then(|it| it.dependence.clone()).filter(|_| is_carried);
-        named.unwrap_or_else(|| obstacle.to_string())
+        let named = self.dependence(origin).filter(|_| self.true_obstacle(origin, obstacle) == Obstacle::Dependence);
+        named.cloned().unwrap_or_else(|| obstacle.to_string())
     }
 
     pub fn subject(&self, origin: Origin, places: &Places) -> String {

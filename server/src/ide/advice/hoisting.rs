@@ -1,13 +1,111 @@
-//! Moves work from a `for` to above it: what is the same in every iteration, and the drawing of random numbers.
+//! Moves work from a `for` to above it: what is the same in every iteration, what each starts afresh, and random draws.
 
 use checks::diagnostics::Fix;
-use syntax::ast::{AstNode, Expr, Stmt};
+use syntax::ast::{self, AstNode, Expr, Stmt};
 use syntax::{SyntaxKind, SyntaxNode, TextRange};
 
 use super::motion::{PlainLoop, names_in, whole_lines};
 
-/// Each assignment that calls a function on what the loop leaves alone, and where it stands.
-pub fn invariants(repeated: &PlainLoop) -> Vec<(TextRange, Fix)> {
+/// Each reduction with the function that gives it for every start of a vector.
+const RUNNING: [(&str, &str); 4] = [("sum", "cumsum"), ("prod", "cumprod"), ("max", "cummax"), ("min", "cummin")];
+
+/// The fixes, each with the place of the work that it moves.
+pub fn repeated_work(repeated: &PlainLoop) -> Vec<(TextRange, Fix)> {
+    let mut fixes = assignments(repeated);
+    let parts = repeated.statements.iter().flat_map(|stmt| stmt.syntax().descendants()).filter_map(Expr::cast);
+    for part in parts.filter(|part| runs_every_time(repeated, part.syntax())) {
+        let at = part.syntax().text_range();
+        if fixes.iter().all(|known| !known.0.contains_range(at)) {
+            let fix = invariant(repeated, &part)
+                .or_else(|| running_total(repeated, &part))
+                .or_else(|| solve(repeated, &part));
+            fixes.extend(fix.map(|fix| (at, fix)));
+        }
+    }
+    fixes
+}
+
+/// It stands on the right of an assignment in the loop's own body, and under no condition.
+fn runs_every_time(repeated: &PlainLoop, part: &SyntaxNode) -> bool {
+    let is_conditional = |node: SyntaxNode| match (Stmt::cast(node.clone()), Expr::cast(node)) {
+        (Some(Stmt::Assign(it)), _) => {
+            it.parts().value.is_none_or(|value| !value.syntax().text_range().contains_range(part.text_range()))
+        }
+        (_, Some(Expr::Binary(it))) => matches!(it.operator(), SyntaxKind::AndAnd | SyntaxKind::OrOr),
+        (stmt, expr) => stmt.is_some() || matches!(expr, Some(Expr::Lambda(_))),
+    };
+    !part.ancestors().take_while(|it| *it != repeated.hot.node).any(is_conditional)
+}
+
+/// The name of the built-in that it calls, and the arguments. A call with several outputs is none.
+fn builtin_call(repeated: &PlainLoop, part: &Expr) -> Option<(String, Vec<Expr>)> {
+    let Expr::Index(call) = part else { return None };
+    let Expr::Name(name) = call.base()? else { return None };
+    let target = part.syntax().parent().and_then(ast::AssignStmt::cast).and_then(|it| it.parts().target);
+    (repeated.builtin(name.text()).is_some() && !matches!(target, Some(Expr::Matrix(_))))
+        .then(|| (name.text().to_owned(), call.arg_list().into_iter().flat_map(|list| list.arguments()).collect()))
+}
+
+/// A call or a matrix product of what the loop leaves alone.
+fn invariant(repeated: &PlainLoop, part: &Expr) -> Option<Fix> {
+    let node = part.syntax();
+    let is_product =
+        matches!(part, Expr::Binary(it) if matches!(it.operator(), SyntaxKind::Star | SyntaxKind::Backslash));
+    let stem = builtin_call(repeated, part)
+        .map(|(name, _)| format!("{name}_value"))
+        .or(is_product.then(|| "product".to_owned()))?;
+    let has_array = names_in(node).any(|name| !repeated.fact(&name).is_scalar());
+    // An `end` may belong to a subscript around it.
+    let has_end = node.descendants().any(|it| it.kind() == SyntaxKind::EndExpr);
+    (has_array && !has_end && repeated.is_invariant(node)).then_some(())?;
+    let (name, text) = (repeated.new_name(&stem, &[])?, &repeated.text[node.text_range()]);
+    let edits = vec![repeated.above(&format!("{name} = {text};")), (node.text_range(), name)];
+    Some(Fix { title: format!("compute `{text}` once, before the loop"), edits })
+}
+
+/// `sum(x(1:k))` and its like.
+fn running_total(repeated: &PlainLoop, part: &Expr) -> Option<Fix> {
+    let (function, arguments) = builtin_call(repeated, part)?;
+    let ((_, running), [Expr::Index(start)]) = (RUNNING.iter().find(|it| it.0 == function)?, &arguments[..]) else {
+        return None;
+    };
+    let Expr::Name(array) = start.base()? else { return None };
+    let is_start =
+        start.syntax().text().to_string().replace(' ', "") == format!("{}(1:{})", array.text(), repeated.counter);
+    let is_free =
+        repeated.builtin(running).is_some() && repeated.is_variable(array.text()) && repeated.is_left_alone(&array);
+    (is_start && is_free && !repeated.iteration.contains('+')).then_some(())?;
+    let name = repeated.new_name(&format!("running_{function}"), &[])?;
+    let first = repeated.above(&format!("{name} = {running}({}(:));", array.text()));
+    let edits = vec![first, (part.syntax().text_range(), format!("{name}({})", repeated.counter))];
+    Some(Fix {
+        title: format!("use `{running}` before the loop, as each iteration starts its `{function}` afresh"),
+        edits,
+    })
+}
+
+/// `A \ b` with one square matrix throughout.
+fn solve(repeated: &PlainLoop, part: &Expr) -> Option<Fix> {
+    let Expr::Binary(division) = part else { return None };
+    let (SyntaxKind::Backslash, Expr::Name(matrix), right) = (division.operator(), division.left()?, division.right()?)
+    else {
+        return None;
+    };
+    let (shape, name) = (repeated.fact(&matrix).shape, matrix.text());
+    (repeated.is_left_alone(&matrix) && shape.rows() == shape.columns() && repeated.builtin("lu").is_some())
+        .then_some(())?;
+    let [lower, upper, order] = ["L", "U", "P"].map(|factor| repeated.new_name(&format!("{factor}_{name}"), &[]));
+    let (lower, upper, order, right) = (lower?, upper?, order?, &repeated.text[right.syntax().text_range()]);
+    let solved = format!("({upper} \\ ({lower} \\ ({order} * {right})))");
+    let edits = vec![
+        repeated.above(&format!("[{lower}, {upper}, {order}] = lu({name});")),
+        (part.syntax().text_range(), solved),
+    ];
+    Some(Fix { title: format!("factorise `{name}` once, before the loop"), edits })
+}
+
+/// Each whole assignment of what the loop leaves alone.
+fn assignments(repeated: &PlainLoop) -> Vec<(TextRange, Fix)> {
     let moved = |(position, stmt): (usize, &Stmt)| {
         let Stmt::Assign(assignment) = stmt else { return None };
         let (Expr::Name(target), value) = (assignment.parts().target?, assignment.parts().value?) else { return None };
@@ -16,8 +114,10 @@ pub fn invariants(repeated: &PlainLoop) -> Vec<(TextRange, Fix)> {
             .flat_map(|it| names_in(it.syntax()))
             .any(|it| it.text() == target.text());
         let is_alone = repeated.targets_of(target.text()).count() == 1 && !is_read_earlier && stmt.is_silent();
-        (is_alone && names_in(value.syntax()).next().is_some() && repeated.is_invariant(value.syntax()))
-            .then_some(())?;
+        (is_alone
+            && names_in(value.syntax()).any(|it| !repeated.fact(&it).is_scalar())
+            && repeated.is_invariant(value.syntax()))
+        .then_some(())?;
         let lines = whole_lines(repeated.text, stmt.syntax())?;
         let edits = vec![repeated.above(repeated.text[lines].trim()), (lines, String::new())];
         Some((
@@ -34,12 +134,6 @@ pub fn random_numbers(repeated: &PlainLoop) -> Option<(TextRange, Fix)> {
         |name: &str| !repeated.is_variable(name) && repeated.builtin(name).is_none_or(|it| it.effect().is_some());
     let draws = Vec::from_iter(names_in(&repeated.hot.node).filter(|name| is_other(name.text())));
     let function = draws.first()?.text();
-    let is_conditional = |node: SyntaxNode| {
-        let is_lazy = matches!(Expr::cast(node.clone()), Some(Expr::Binary(it)) if matches!(it.operator(), SyntaxKind::AndAnd | SyntaxKind::OrOr));
-        is_lazy
-            || node.kind() == SyntaxKind::LambdaExpr
-            || Stmt::cast(node).is_some_and(|it| !matches!(it, Stmt::Assign(_)))
-    };
     let (array, mut edits) = (repeated.new_name("draws", &[])?, Vec::new());
     for (row, draw) in (1..).zip(&draws) {
         let call = draw.syntax().parent().filter(|it| it.text_range().start() == draw.syntax().text_range().start());
@@ -47,8 +141,7 @@ pub fn random_numbers(repeated: &PlainLoop) -> Option<(TextRange, Fix)> {
         let is_scalar = ["", "()", "(1)", "(1,1)"]
             .iter()
             .any(|it| call.text().to_string().replace(' ', "") == format!("{function}{it}"));
-        let is_certain = !call.ancestors().take_while(|it| *it != repeated.hot.node).any(is_conditional);
-        (["rand", "randn"].contains(&function) && is_scalar && is_certain).then_some(())?;
+        (["rand", "randn"].contains(&function) && is_scalar && runs_every_time(repeated, &call)).then_some(())?;
         edits.push((call.text_range(), format!("{array}({row}, {})", repeated.iteration)));
     }
     edits.insert(0, repeated.above(&format!("{array} = {function}({}, numel({}));", draws.len(), repeated.range)));

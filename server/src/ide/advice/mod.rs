@@ -23,6 +23,7 @@ use tiles::Obstacle;
 use super::profile::Profile;
 use crate::budgets;
 use crate::driver::front_end::locate;
+use crate::driver::profile::Line;
 use crate::driver::{Places, Program, Schedule, Target, grouped};
 use crate::lines::Lines;
 
@@ -119,6 +120,15 @@ fn edits(db: &dyn Db, profile: &Profile, hot: &[HotLoop]) -> Vec<Proposal> {
         let advice = Advice::new(db, file, at, each.range(), fix.title.clone());
         Proposal { advice: Advice { change: Some(Change::Edit(fix)), ..advice }, must_free_loop }
     };
+    let lines = Lines::new(file.text(db));
+    let is_costly = |at: TextRange| {
+        let is_there = |line: &&Line| line.path == file.path(db) && line.line == lines.place(at.start()).0 + 1;
+        profile
+            .lines
+            .iter()
+            .find(is_there)
+            .is_some_and(|line| line.cycles as f64 >= LEAST_GAIN * profile.cycles() as f64)
+    };
     let (mut proposals, mut trial) = (Vec::new(), Trial::new(db, file));
     for (each, plain) in hot.iter().filter_map(|&each| Some((each, motion::PlainLoop::of(db, each)?))) {
         let freeing = match each.obstacle {
@@ -127,7 +137,12 @@ fn edits(db: &dyn Db, profile: &Profile, hot: &[HotLoop]) -> Vec<Proposal> {
             _ => None,
         };
         proposals.extend(freeing.map(|(at, fix)| propose(each, at, fix, true)));
-        proposals.extend(hoisting::invariants(&plain).into_iter().map(|(at, fix)| propose(each, at, fix, false)));
+        proposals.extend(
+            hoisting::repeated_work(&plain)
+                .into_iter()
+                .filter(|it| is_costly(it.0))
+                .map(|(at, fix)| propose(each, at, fix, false)),
+        );
     }
     for found in diagnostics(db, file).iter().filter(|found| found.code == Code::ArrayGrows) {
         let Some(each) = hot.iter().find(|each| each.range().contains_range(found.range)) else { continue };
@@ -170,7 +185,7 @@ fn settings(db: &dyn Db, profile: &Profile) -> Vec<Proposal> {
 fn obstacle(db: &dyn Db, profile: &Profile, hot: &HotLoop) -> Option<Advice> {
     let ((obstacle, culprit), share) =
         (hot.obstacle.filter(|_| !hot.used().is_even())?, hot.figure.report.cycles as f64 / profile.cycles() as f64);
-    let remedy = match obstacle {
+    let remedy = match profile.names.true_obstacle(hot.figure.origin, obstacle) {
         _ if share < LEAST_OBSTRUCTED => return None,
         Obstacle::TooLittleWork | Obstacle::Directive => return None,
         Obstacle::NoCount => "write it as a `for`, if its count can be worked out first",
