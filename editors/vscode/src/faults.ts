@@ -19,7 +19,7 @@ export class Faults {
     // The server's own mark says it better, but names no callers.
     let mark = callers.length > 0 ? undefined : vscode.languages.getDiagnostics(fault.uri).find(isThere);
     if (!mark) {
-      mark = new vscode.Diagnostic(fault.range, message);
+      mark = new vscode.Diagnostic(fault.range, forMark(message));
       mark.source = 'matile';
       mark.relatedInformation = callers.map((caller) => new vscode.DiagnosticRelatedInformation(caller, 'called from here'));
       this.marks.set(fault.uri, [mark]);
@@ -36,4 +36,9 @@ export class Faults {
     this.marks.dispose();
     this.edits.dispose();
   }
+}
+
+/** The first callers become links, and each remedy gets a line of its own, since the editor does not wrap a mark's text. */
+function forMark(message: string): string {
+  return message.replace(/^(.*)(\n\s*called from .*)+/, '$1').replace(/^((?:[^`;\n]|`[^`\n]*`)*); /gm, '$1;\n  ');
 }

@@ -1,7 +1,7 @@
 // Cycles by line in the editor: a heat column in the margin, a figure at the end of the line, and a hover on the figure.
 // Neither moves the text. While the code cannot be compiled the last figures stay, faded.
 import * as vscode from 'vscode';
-import { isIn, moveLines, subjectOf } from './places';
+import { editorsOf, isIn, moveLines, subjectOf } from './places';
 import { isMatlab, isSuperseded, PAUSE, type Profile, type Server, type Subject } from './server';
 import type { TilePanel } from './tilePanel';
 
@@ -10,6 +10,8 @@ const LEVELS = [0.01, 0.05, 0.2, 0.5];
 const COSTLY = 0.2;
 /** Milliseconds that figures outlast their estimate in a file with no error, as while a name is half typed. */
 const GRACE = 3000;
+/** The most milliseconds that a message between the editor and the extension is expected to take. */
+const CROSSING = 500;
 
 interface Marked {
   subject: Subject;
@@ -28,6 +30,7 @@ export class Heat implements vscode.HoverProvider {
   private asking?: vscode.CancellationTokenSource;
   private timer?: NodeJS.Timeout;
   private cursorLine?: number;
+  private updatedAt = 0;
 
   constructor(
     context: vscode.ExtensionContext,
@@ -54,6 +57,8 @@ export class Heat implements vscode.HoverProvider {
         this.asking?.cancel();
         clearTimeout(this.timer);
         moveLines(this.marked.get(document)?.rows ?? [], contentChanges);
+        // Marks that crossed with this edit on their way to the editor have landed on the wrong lines.
+        if (Date.now() - this.updatedAt < CROSSING) for (const editor of editorsOf(document.uri)) this.paint(editor);
       }),
       vscode.languages.registerHoverProvider('matlab', this),
       vscode.commands.registerCommand('matile.toggleLineCycles', toggle),
@@ -94,6 +99,7 @@ export class Heat implements vscode.HoverProvider {
         this.marked.delete(document);
       }
       this.paint(editor);
+      this.updatedAt = Date.now();
     }
   }
 

@@ -85,6 +85,7 @@ total = sum(y);
 end
 `,
   'wave.m': 'function v = wave(k)\nv = sin(k) * exp(-k / 2000);\nend\n',
+  'bare.m': 'function y = bare(x)\ny = 2 * x + 1;\nend\n',
   'picks.m': 'x = rand(1, 4);\ndisp(7)\ndisp(pick(x, 4 + ceil(rand)))\n',
   'pick.m': 'function v = pick(x, k)\nv = x(k);\nend\n',
 };
@@ -128,6 +129,9 @@ test('a lens leads to the costliest line, advice cuts the figure, and a fault op
   await bench.pick('>matile: Run on Tiles');
   await bench.sees(bench.editor('pick.m').locator('.marker-widget'), /picks\.m\(3, 1\): called from here/);
   await page.locator('.statusbar', { hasText: 'Ln 2, Col 1' }).waitFor();
+
+  await bench.pick('bare.m');
+  await bench.clickUntil(page.getByText('add sample arguments'), page.locator('.statusbar', { hasText: /Ln 2, Col \d+ \(\d+ selected/ }));
 });
 
 test('one click changes the precision, and a run that single precision spoils says so', async (context) => {
@@ -144,7 +148,7 @@ test('one click changes the precision, and a run that single precision spoils sa
   await bench.sees('.statusbar', 'single precision');
   await bench.clickUntil(tiles.locator('#run'), tiles.locator('.warning', { hasText: 'double: 5' }));
 
-  await bench.clickUntil(tiles.getByText('Use double'), tiles.getByText('Use single'));
+  await bench.clickUntil(tiles.locator('#precision'), tiles.locator('#precision', { hasText: 'Use single' }));
   await bench.sees('.statusbar', 'double precision');
 });
 
