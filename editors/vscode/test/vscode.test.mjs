@@ -195,7 +195,9 @@ test('Enter only breaks the line, blocks are indented as the formatter does, and
   await enter(13);
   await indented('            disp(i);');
   await enter(13);
-  await indented('        case 2');
+  // The next key would cancel the request that moves the line.
+  await indented('        case');
+  await keyboard.type(' 2');
   await enter(13);
   await keyboard.type('i = i + ...');
   await enter(17);

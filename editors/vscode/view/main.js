@@ -118,10 +118,10 @@ function receive(message) {
     if (moved >= 0 && !isSame(message.view.loops[chosen.loop])) chosen.loop = moved;
   } else if (message.type === 'choose') {
     const isThere = (/** @type {LoopView} */ loop) => sourceOf(loop)?.line === message.line && sourceOf(loop)?.path === message.path;
-    chooseLoop(shown.view?.loops.findIndex(isThere) ?? -1);
     // A loop's lens leads to its schedule, and a function's to the costliest lines.
-    const isLoop = /^(for|parfor|while)\b/.test(sourceOf(shown.view?.loops[chosen.loop])?.text ?? '');
-    return isLoop ? bringIntoView('#map') : window.scrollTo({ top: 0 });
+    const at = shown.view?.loops.findIndex((loop) => isThere(loop) && /^(for|parfor|while)\b/.test(sourceOf(loop)?.text ?? '')) ?? -1;
+    chooseLoop(at);
+    return at >= 0 ? bringIntoView('#map') : window.scrollTo({ top: 0 });
   } else if (message.type === 'advice') {
     [shown.advice, shown.isPending.advice] = [message.advice, false];
   } else if (message.type === 'scaling') {
