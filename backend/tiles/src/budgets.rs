@@ -20,6 +20,16 @@ pub const ENOUGH_SUMS: usize = 8;
 pub const MOST_SPILL_ROUNDS: usize = 64;
 /// The instructions that are stepped through before loops are sampled ever more thinly.
 pub const MOST_INSTRUCTIONS_WALKED: u64 = 3_000_000;
+/// The instructions that may be walked besides, to fill index arrays to their ends.
+pub const MOST_INSTRUCTIONS_FOR_INDICES: u64 = 2_000_000;
+/// The instructions that are stepped through to count the turns of `while` loops.
+pub const MOST_INSTRUCTIONS_SKIMMED: u64 = 3_000_000;
+/// A size can double no more often, and no sample stands for such turns.
+pub const MOST_IRREGULAR_TURNS: i64 = 32;
+/// An estimate reads a table of at most this many words, as it may hold options and not data.
+pub const LONGEST_SAMPLE_READ: usize = 16;
+/// It keeps at most this many words of an index array, each of which takes 16 bytes.
+pub const LONGEST_INDEX_ARRAY: usize = 1 << 20;
 /// The deepest calls that an estimate follows.
 pub const DEEPEST_CALL_ESTIMATED: usize = 100;
 /// The deepest recursion that it follows on a guess, since each level may double the work.

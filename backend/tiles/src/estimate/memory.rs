@@ -1,47 +1,96 @@
-//! The cache model: which lines each tile holds and where blocks lie. It holds no data.
+//! The model of memory: which lines each tile holds, where blocks lie, and the words of those that are kept.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use raw::{Hardware, TileId};
 use rustc_hash::FxHashMap;
 use scode::ObjectId;
 
+use super::outline::{Outliner, Value};
 use super::timing::Cost;
+use crate::budgets::{LONGEST_INDEX_ARRAY, LONGEST_SAMPLE_READ};
 use crate::emit::LINES_PER_TURN;
 
 /// The instructions of a flush routine outside its loop, and inside it besides the flushes.
 const FLUSH_SETUP: f64 = 9.0;
 const FLUSH_TURN: f64 = 3.0;
 
-#[derive(Clone, Copy, PartialEq)]
-struct Line {
-    number: u64,
-    dirty: bool,
-}
+/// A line of a cache is twice its number, plus 1 if it is dirty.
+const EMPTY: u64 = !1;
+/// A line that no access names.
+const FOREIGN: u64 = !3;
 
 pub struct Memory<'a> {
+    outliner: &'a Outliner<'a>,
     hardware: &'a Hardware,
     /// By tile and then by set, the most recently used first.
-    caches: Vec<Vec<Option<Line>>>,
+    caches: Vec<u64>,
+    line_shift: u32,
+    lines: usize,
+    /// By tile: how many lines it has missed.
+    pub fills: Vec<u64>,
+    heap_start: i64,
     pub heap_end: i64,
-    /// By address: the object and the bytes of each table and each allocated block.
-    blocks: BTreeMap<i64, (ObjectId, u64)>,
+    /// Each table and each allocated block, by address.
+    blocks: BTreeMap<i64, Block>,
     spare: FxHashMap<u64, Vec<i64>>,
+    objects: Vec<Object>,
+    /// The step at which a known word was last stored.
+    pub last_known_store: u64,
+}
+
+struct Block {
+    object: ObjectId,
+    bytes: u64,
+    words: Vec<Value>,
+}
+
+#[derive(Clone, Default)]
+struct Object {
+    /// The address and the bytes of its newest block.
+    newest: Option<(i64, u64)>,
+    /// The step of the last store to it, while any of its words may be known.
+    stored: Option<u64>,
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(hardware: &'a Hardware, tiles: usize, heap_start: u64) -> Memory<'a> {
-        let caches = vec![vec![None; hardware.cache.lines() as usize]; tiles];
-        let heap_end = heap_start.next_multiple_of(hardware.cache.line_bytes.into()) as i64;
-        Memory { hardware, caches, heap_end, blocks: BTreeMap::new(), spare: FxHashMap::default() }
+    pub fn new(outliner: &'a Outliner<'a>, source: &scode::Program, tiles: usize, heap_start: u64) -> Memory<'a> {
+        let (hardware, lines) = (outliner.hardware, outliner.hardware.cache.lines() as usize);
+        let mut memory = Memory {
+            outliner,
+            hardware,
+            caches: vec![EMPTY; lines * tiles],
+            line_shift: hardware.cache.line_bytes.ilog2(),
+            lines,
+            fills: vec![0; tiles],
+            heap_start: heap_start as i64,
+            heap_end: heap_start.next_multiple_of(hardware.cache.line_bytes.into()) as i64,
+            blocks: BTreeMap::new(),
+            spare: FxHashMap::default(),
+            objects: vec![Object::default(); source.objects.len()],
+            last_known_store: 0,
+        };
+        for (table, &address) in source.tables.iter().zip(outliner.tables) {
+            let kept = match table.values.len() {
+                _ if outliner.dependences.is_index[table.object.index()] => table.words.min(LONGEST_INDEX_ARRAY),
+                given @ ..=LONGEST_SAMPLE_READ => given,
+                _ => 0,
+            };
+            let words = (0..kept).map(|at| table.values.get(at).map_or(Some(0), |&value| outliner.literal(value)));
+            let bytes = (table.words as u64).saturating_mul(hardware.word.bytes().into());
+            memory.place(address, Block { object: table.object, bytes, words: words.collect() });
+        }
+        memory
     }
 
-    pub fn place(&mut self, address: i64, object: ObjectId, bytes: u64) {
-        self.blocks.insert(address, (object, bytes));
+    fn place(&mut self, address: i64, block: Block) {
+        self.objects[block.object.index()].newest = Some((address, block.bytes));
+        self.blocks.insert(address, block);
     }
 
     pub fn object_at(&self, address: i64) -> Option<ObjectId> {
-        self.blocks.range(..=address).next_back().map(|(_, block)| block.0)
+        self.blocks.range(..=address).next_back().map(|(_, block)| block.object)
     }
 
     pub fn allocate(&mut self, object: ObjectId, words: i64) -> Option<i64> {
@@ -50,26 +99,91 @@ impl<'a> Memory<'a> {
             let next = self.heap_end + (bytes + self.hardware.gap_after(bytes)) as i64;
             std::mem::replace(&mut self.heap_end, next)
         });
-        self.place(address, object, bytes);
+        self.place(address, Block { object, bytes, words: Vec::new() });
         Some(address)
     }
 
     pub fn free(&mut self, address: i64) {
-        if let Some((_, bytes)) = self.blocks.remove(&address) {
-            self.spare.entry(bytes).or_default().push(address);
+        if address >= self.heap_start
+            && let Some(block) = self.blocks.remove(&address)
+        {
+            self.spare.entry(block.bytes).or_default().push(address);
         }
     }
 
-    /// Whether the access misses.
-    pub fn misses(&mut self, tile: TileId, address: i64, stores: bool) -> bool {
+    /// The addresses of the tile's copy of a block of the object: the one around `near`, or else the newest.
+    pub fn extent(&self, object: ObjectId, tile: TileId, near: i64) -> Option<Range<i64>> {
+        let around = self.blocks.range(..=near).next_back().filter(|(_, block)| block.object == object);
+        let (start, bytes) =
+            around.map(|(&start, block)| (start, block.bytes)).or(self.objects[object.index()].newest)?;
+        let word = i64::from(self.hardware.word.bytes());
+        let (bytes, stride) = self.copies(object).map_or((bytes as i64, 0), |it| (it.words * word, it.stride));
+        let start = start + stride * tile.index() as i64;
+        Some(start..start.saturating_add(bytes))
+    }
+
+    fn copies(&self, object: ObjectId) -> Option<crate::distribute::Copies> {
+        self.outliner.program.copies.get(object.index()).copied().flatten()
+    }
+
+    pub fn load(&mut self, object: ObjectId, address: i64) -> Value {
+        let (words, position) = self.words_at(object, address)?;
+        *words.get(position)?
+    }
+
+    pub fn store(&mut self, object: ObjectId, address: i64, value: Value, step: u64) {
+        let Some((words, position)) = self.words_at(object, address) else { return };
+        if value.is_some() && position >= words.len() {
+            words.resize(position + 1, None);
+        }
+        words.get_mut(position).into_iter().for_each(|word| *word = value);
+        self.objects[object.index()].stored = Some(step);
+        self.last_known_store = value.map_or(self.last_known_store, |_| step);
+    }
+
+    /// All the tiles' copies of a block share one set of words.
+    fn words_at(&mut self, object: ObjectId, address: i64) -> Option<(&mut Vec<Value>, usize)> {
+        let copies = self.copies(object);
+        let (start, block) = self.blocks.range_mut(..=address).next_back().filter(|(_, it)| it.object == object)?;
+        let offset = copies.map_or(address - start, |copies| (address - start) % copies.stride.max(1)) as u64;
+        let position = (offset >> self.hardware.word.bytes().ilog2()) as usize;
+        (offset < block.bytes && position < LONGEST_INDEX_ARRAY).then_some((&mut block.words, position))
+    }
+
+    pub fn forget_stored_since(&mut self, step: u64) {
+        for (number, object) in self.objects.iter_mut().enumerate() {
+            if object.stored.take_if(|stored| *stored >= step).is_some() {
+                self.blocks.values_mut().filter(|it| it.object.index() == number).for_each(|it| it.words.clear());
+            }
+        }
+    }
+
+    /// The lines that go through the memory port: none for a hit, and two for a miss that evicts a dirty line.
+    #[inline]
+    pub fn access(&mut self, tile: TileId, address: i64, stores: bool) -> u32 {
         let number = self.line_of(address);
-        let set = self.set(tile, number);
-        let found = set.iter().position(|line| line.is_some_and(|line| line.number == number));
-        let dirty = stores || found.and_then(|way| set[way]).is_some_and(|line| line.dirty);
-        let way = found.or_else(|| set.iter().position(Option::is_none)).unwrap_or(set.len() - 1);
-        (0..way).rev().for_each(|way| set[way + 1] = set[way]);
-        set[0] = Some(Line { number, dirty });
-        found.is_none()
+        let (set, mut line) = (self.set(tile, number), number << 1 | u64::from(stores));
+        for way in 0..set.len() {
+            std::mem::swap(&mut line, &mut set[way]);
+            if line >> 1 == number {
+                set[0] |= line & 1;
+                return 0;
+            }
+        }
+        self.fills[tile.index()] += 1;
+        1 + (line & 1) as u32
+    }
+
+    /// Evicts `ratio` lines of each cache for each that it has missed since it had missed `fills`.
+    pub fn pollute(&mut self, fills: &[u64], ratio: f64) {
+        let ways = self.hardware.cache.ways as usize;
+        for ((cache, now), before) in self.caches.chunks_mut(self.lines).zip(&self.fills).zip(fills) {
+            for line in 0..(((now - before) as f64 * ratio) as usize).min(cache.len()) {
+                let set = &mut cache[line * ways % self.lines..][..ways];
+                set.rotate_right(1);
+                set[0] = FOREIGN;
+            }
+        }
     }
 
     /// Flushes the lines from one address to another, or all if there is no such range.
@@ -77,19 +191,21 @@ impl<'a> Memory<'a> {
         let (cache, per_turn) = (self.hardware.cache, u64::from(LINES_PER_TURN));
         let lines = range.map(|(low, high)| (self.line_of(low), self.line_of(high).wrapping_sub(self.line_of(low))));
         let mut dirty = 0;
-        let mut drop_line = |line: &mut Option<Line>| dirty += u32::from(line.take().is_some_and(|line| line.dirty));
+        let mut drop_line = |line: &mut u64| dirty += (std::mem::replace(line, EMPTY) & 1) as u32;
         let busy = match lines.filter(|&(_, more)| more < cache.lines().into()) {
             Some((first, more)) => {
                 let turns = more / per_turn + 1;
                 for number in first..first + turns * per_turn {
-                    let held =
-                        self.set(tile, number).iter_mut().find(|line| line.is_some_and(|line| line.number == number));
-                    held.into_iter().for_each(&mut drop_line);
+                    let set = self.set(tile, number);
+                    if let Some(way) = set.iter().position(|line| line >> 1 == number) {
+                        drop_line(&mut set[way]);
+                        set[way..].rotate_left(1);
+                    }
                 }
                 turns as f64 * (per_turn as f64 + FLUSH_TURN)
             }
             None => {
-                self.caches[tile.index()].iter_mut().for_each(drop_line);
+                self.caches[tile.index() * self.lines..][..self.lines].iter_mut().for_each(drop_line);
                 f64::from(cache.lines()) * (1.0 + 0.5 / per_turn as f64)
             }
         };
@@ -99,12 +215,13 @@ impl<'a> Memory<'a> {
     }
 
     fn line_of(&self, address: i64) -> u64 {
-        address as u64 >> self.hardware.cache.line_bytes.ilog2()
+        address as u64 >> self.line_shift
     }
 
-    fn set(&mut self, tile: TileId, number: u64) -> &mut [Option<Line>] {
-        let (lines, ways) = (&mut self.caches[tile.index()], self.hardware.cache.ways as usize);
-        let first = (number as usize).wrapping_mul(ways) & (lines.len() - 1);
-        &mut lines[first..first + ways]
+    #[inline]
+    fn set(&mut self, tile: TileId, number: u64) -> &mut [u64] {
+        let ways = self.hardware.cache.ways as usize;
+        let first = tile.index() * self.lines + ((number as usize).wrapping_mul(ways) & (self.lines - 1));
+        &mut self.caches[first..first + ways]
     }
 }

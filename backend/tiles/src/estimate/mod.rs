@@ -1,8 +1,9 @@
 //! The static estimate: allocated MCODE in, cycles and stalls for each tile and each loop out.
 //!
 //! The schedule gives each block's cost, a walk through the scalar control gives how often it is paid,
-//! and a model of the caches' tags gives the misses. Neither the simulator nor array data is involved.
+//! and a model of the caches' tags gives the misses. Neither the simulator nor the program's data is involved.
 
+mod dependences;
 mod memory;
 mod origins;
 mod outline;
@@ -19,8 +20,9 @@ use scode::{ObjectId, Origin};
 use crate::Obstacle;
 use crate::emit::Layout;
 use crate::mcode::{Block, Function, LoopKey, Op, Program};
+use dependences::Dependences;
 pub use origins::OriginEstimate;
-use outline::Outline;
+use outline::Outliner;
 use timing::Cost;
 pub use timing::issue_cycles;
 pub use walk::ASSUMED_TURNS;
@@ -92,16 +94,24 @@ pub struct LoopProfile {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Guess {
     Trips,
+    Halfway,
+    Follows,
     Half,
+    Fits,
     Never,
     CutShort,
     NotFollowed,
 }
 
 impl Guess {
+    const OF_COUNTS: [Guess; 4] = [Guess::Trips, Guess::Halfway, Guess::Follows, Guess::CutShort];
+
     fn text(self) -> String {
         match self {
             Guess::Trips => format!("the loop's count depends on data, and is taken to be {ASSUMED_TURNS}"),
+            Guess::Halfway => "the loop's count depends on data, and it is taken to go half way to its bound".into(),
+            Guess::Follows => "the loop's count depends on data, and is worked out from another guess".into(),
+            Guess::Fits => "whether the array grows depends on data, and it is taken not to".into(),
             Guess::Half => "the condition depends on data, and is taken to hold half the time".into(),
             Guess::Never => "the early exit depends on data, and is taken never to happen".into(),
             Guess::CutShort => "the loop is too long to follow, so only its first iterations are counted".into(),
@@ -116,10 +126,14 @@ pub fn estimate(
     hardware: &Hardware,
     layout: &Layout,
 ) -> (Estimate, Profile) {
-    let header = program.chain.as_ref().map(|chain| chain.header);
-    let outlines: Vec<_> = program.functions.iter().map(|function| Outline::new(function, header, hardware)).collect();
-    let mut walker = Walker::new(&outlines, source, hardware, layout, program.used, header);
-    walker.call(program.entry, Vec::new());
+    let (dependences, start) = (Dependences::new(program, source), u64::from(hardware.cache.line_bytes));
+    let tables = Vec::from_iter(layout.tables.iter().map(|offset| (start + offset) as i64));
+    let is_kept = dependences.kept(program, source);
+    let outliner = Outliner { program, dependences: &dependences, hardware, tables: &tables, is_kept: &is_kept };
+    let outlines = Vec::from_iter((0..program.functions.len()).map(|number| outliner.outline(number)));
+    let heap_start = start + layout.tables_end + layout.stack * program.used.len() as u64;
+    let mut walker = Walker::new(&outliner, &outlines, source, heap_start);
+    walker.walk();
     let (mut profile, mut by_origin) = (Profile::default(), BTreeMap::<Origin, (Vec<Cost>, f64)>::new());
     for (function, account) in program.functions.iter().zip(&walker.accounts) {
         let moving = moving_cycles(function, &account.blocks);
@@ -161,9 +175,7 @@ pub fn estimate(
         cycles_per_iteration: own_cycles(&costs) / iterations.max(1.0),
         tiles: costs.iter().filter(|cost| cost.busy > 0.0).count().max(1),
         obstacle: None,
-        is_count_guessed: [Guess::Trips, Guess::CutShort]
-            .iter()
-            .any(|&guess| walker.guesses.contains(&(origin, guess))),
+        is_count_guessed: Guess::OF_COUNTS.iter().any(|&guess| walker.guesses.contains(&(origin, guess))),
     };
     let mut guesses: Vec<_> = walker.guesses.iter().copied().collect();
     guesses.sort_unstable();

@@ -1,7 +1,5 @@
 //! What each origin costs. Code that has none is charged to the last origin that ran on its tile.
 
-use std::collections::BTreeMap;
-
 use raw::{Hardware, Spent, TileId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scode::{ObjectId, Origin};
@@ -79,7 +77,7 @@ impl Ledger {
         accounts: &[Account],
         hardware: &Hardware,
     ) -> (Vec<Spent>, Vec<OriginEstimate>) {
-        let mut costs = BTreeMap::<Origin, Vec<Cost>>::new();
+        let mut costs = FxHashMap::<Origin, Vec<Cost>>::default();
         let mut add = |origin: Origin, tile: usize, cost: Cost| {
             costs.entry(origin).or_insert_with(|| vec![Cost::default(); self.last.len()])[tile] += cost;
         };
@@ -103,6 +101,8 @@ impl Ledger {
             let is_guessed = guessed.contains(&origin);
             (Spent { origin: origin.0, per_tile }, OriginEstimate { origin, misses, sent, is_guessed })
         };
+        let mut costs = Vec::from_iter(costs);
+        costs.sort_unstable_by_key(|each| each.0);
         costs.into_iter().map(of_origin).unzip()
     }
 }

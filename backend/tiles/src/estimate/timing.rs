@@ -4,7 +4,6 @@ use std::ops::{AddAssign, Mul, Sub};
 
 use raw::isa::Opcode;
 use raw::{Hardware, TileId};
-use rustc_hash::FxHashMap;
 use scode::{Origin, Service, Var};
 
 use crate::mcode::*;
@@ -89,9 +88,10 @@ impl TileTiming {
     }
 }
 
-pub fn timings(function: &Function, hardware: &Hardware) -> Vec<BlockTiming> {
+/// In a chain the tiles `are_alike`.
+pub fn timings(function: &Function, hardware: &Hardware, are_alike: bool) -> Vec<BlockTiming> {
     let mut timings = vec![BlockTiming::default(); function.blocks.len()];
-    for (tile, code) in hardware.grid.tiles().zip(&function.tiles) {
+    for (tile, code) in hardware.grid.tiles().zip(&function.tiles).take(if are_alike { 1 } else { usize::MAX }) {
         let mut pipeline = Pipeline::new(hardware, code);
         for own in &code.blocks {
             let exit = function.blocks[own.id].exit_on(tile);
@@ -110,6 +110,9 @@ pub fn timings(function: &Function, hardware: &Hardware) -> Vec<BlockTiming> {
             }
             timings[own.id].note(tile, own, cost);
         }
+    }
+    for timing in timings.iter_mut().filter(|timing| are_alike && !timing.tiles.is_empty()) {
+        timing.tiles.resize(function.tiles.len(), timing.tiles[0].clone());
     }
     timings
 }
@@ -142,13 +145,14 @@ struct Pipeline<'a> {
     hardware: &'a Hardware,
     code: &'a TileFunction,
     now: u32,
-    ready: FxHashMap<Var, u32>,
+    /// By variable.
+    ready: Vec<u32>,
     dividers: [u32; 2],
 }
 
 impl<'a> Pipeline<'a> {
     fn new(hardware: &'a Hardware, code: &'a TileFunction) -> Self {
-        Pipeline { hardware, code, now: 0, ready: FxHashMap::default(), dividers: [0; 2] }
+        Pipeline { hardware, code, now: 0, ready: Vec::new(), dividers: [0; 2] }
     }
 
     fn run(&mut self, instructions: &[Instruction]) -> TileTiming {
@@ -164,9 +168,10 @@ impl<'a> Pipeline<'a> {
 
     /// Gives the cycle in which it issues, if it is emitted. Its block began in the cycle `start`.
     fn issue(&mut self, instruction: &Instruction, start: u32, cost: &mut Cost) -> Option<u32> {
-        let operands = instruction.reads().filter_map(|var| self.ready.get(&var)).fold(0, |last, &at| at.max(last));
+        let operands =
+            instruction.reads().filter_map(|var| self.ready.get(var.index())).fold(0, |last, &at| at.max(last));
         if let Some(target) = instruction.target.filter(|_| self.is_dropped(instruction)) {
-            self.ready.insert(target, operands);
+            self.set_ready(target, operands);
             return None;
         }
         let opcode = if let Op::Raw(opcode) = instruction.op { opcode } else { Opcode::Nop };
@@ -178,10 +183,15 @@ impl<'a> Pipeline<'a> {
             cost.receive += self.wait(start + 1 + arrival.cycle);
         }
         let (issued, done) = (self.now, self.now + instruction.latency(self.hardware));
-        instruction.target.into_iter().for_each(|target| _ = self.ready.insert(target, done));
+        instruction.target.into_iter().for_each(|target| self.set_ready(target, done));
         opcode.divider().into_iter().for_each(|divider| self.dividers[divider as usize] = done);
         cost.busy += self.wait(issued + instruction.issue_cycles(self.hardware));
         (instruction.op != Op::Unspecified).then_some(issued)
+    }
+
+    fn set_ready(&mut self, var: Var, cycle: u32) {
+        self.ready.resize(self.ready.len().max(var.index() + 1), 0);
+        self.ready[var.index()] = cycle;
     }
 
     fn wait(&mut self, until: u32) -> f64 {

@@ -1,7 +1,5 @@
 //! The words that cross each link: how often each block runs, times its routes, barriers and messages.
 
-use std::collections::BTreeMap;
-
 use raw::{Grid, Link, TileId};
 
 use super::walk::Account;
@@ -9,9 +7,9 @@ use crate::mcode::{Op, Port, Program, Route, route_tree};
 use crate::tile_set::TileSet;
 
 pub fn links(program: &Program, accounts: &[Account], grid: Grid) -> Vec<Link> {
-    let mut words = BTreeMap::<(usize, usize), f64>::new();
+    let mut words = vec![0.0_f64; grid.tile_count().pow(2)];
     let mut count =
-        |(from, to): (TileId, TileId), more: f64| *words.entry((from.index(), to.index())).or_default() += more;
+        |(from, to): (TileId, TileId), more: f64| words[from.index() * grid.tile_count() + to.index()] += more;
     let tree = |from, to| route_tree(grid, from, to).into_iter().filter_map(|(tile, route)| link(grid, tile, &route));
     for (function, account) in program.functions.iter().zip(accounts) {
         for (tile, code) in grid.tiles().zip(&function.tiles) {
@@ -34,7 +32,9 @@ pub fn links(program: &Program, accounts: &[Account], grid: Grid) -> Vec<Link> {
             tree(from, to).for_each(|each| count(each, sent));
         }
     }
-    let links = words.into_iter().map(|((from, to), words)| Link { from, to, words: words.round() as u64 });
+    let tiles = grid.tile_count();
+    let links =
+        words.iter().zip(0..).map(|(words, at)| Link { from: at / tiles, to: at % tiles, words: words.round() as u64 });
     links.filter(|link| link.words > 0).collect()
 }
 

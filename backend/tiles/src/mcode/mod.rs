@@ -157,7 +157,6 @@ pub struct Region {
     pub nest: Option<LoopKey>,
     pub first: BlockId,
     pub end: BlockId,
-    pub inputs: Vec<Var>,
     pub reductions: Vec<Var>,
 }
 

@@ -37,6 +37,8 @@ const SPREAD_MARGIN: f64 = 0.92;
 const CHAIN_MARGIN: f64 = 0.98;
 /// The same for a larger serial team, whose waits for one another are estimated less well.
 const TEAM_MARGIN: f64 = 0.75;
+/// The least part of its cycles that a plan keeps when a team shares its instructions one by one.
+const LEAST_TEAM_PART: f64 = 0.33;
 /// The widths and heights of the serial teams that are tried.
 const TEAMS: [(usize, usize); 7] = [(2, 1), (2, 2), (4, 2), (4, 3), (4, 4), (8, 4), (8, 8)];
 
@@ -125,19 +127,26 @@ pub fn choose(job: &Job) -> Result<Candidate, Error> {
         return job.build(&obeying(job, random(job)));
     }
     let serial = job.build(&alone)?;
-    let spread = refine::best_spreading(job, &serial)?.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN));
     let is_open = job.options.migration.is_none() && job.options.placement == Placement::Heuristic;
-    let chained = if is_open { chained::best(job, &serial)? } else { None };
-    let chained = chained.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN));
-    let best = widened(job, job.completed(spread.unwrap_or(serial))?)?;
+    let searches = [refine::best_spreading, chained::best];
+    let mut found =
+        together::each(job, &searches[..1 + usize::from(is_open)], |job, search| search(job, &serial))?.into_iter();
+    let mut next =
+        || found.next().unwrap_or(Ok(None)).map(|it| it.filter(|it| is_clearly_faster(it, &serial, SPREAD_MARGIN)));
+    let (spread, chained) = (next()?, next()?);
+    let best = spread.unwrap_or(serial);
     if directed::has_demands(job) {
-        return directed::best(job, &best.plan, chained.as_ref().map(|chained| &chained.plan));
+        return directed::best(job, &widened(job, best, None)?.plan, chained.as_ref().map(|chained| &chained.plan));
     }
-    Ok(chained.filter(|chained| is_clearly_faster(chained, &best, CHAIN_MARGIN)).unwrap_or(best))
+    let best = widened(job, best, chained.as_ref())?;
+    match chained.filter(|chained| is_clearly_faster(chained, &best, CHAIN_MARGIN)) {
+        Some(chained) => Ok(chained),
+        None => job.completed(best),
+    }
 }
 
-/// The same plan with the serial team that suits it.
-fn widened(job: &Job, mut best: Candidate) -> Result<Candidate, Error> {
+/// The same plan with the serial team that suits it, unless that could not catch up with a `rival`.
+fn widened(job: &Job, mut best: Candidate, rival: Option<&Candidate>) -> Result<Candidate, Error> {
     let grid = job.hardware.grid;
     let plan = best.plan.clone();
     if job.options.placement == Placement::Even {
@@ -146,7 +155,8 @@ fn widened(job: &Job, mut best: Candidate) -> Result<Candidate, Error> {
     // A larger team gains little, so it is trusted only to an estimate that rests on no guess.
     let spread_cycles: f64 = plan.spread.keys().filter_map(|key| best.profile.get(key)).map(|nest| nest.cycles).sum();
     let may_widen = best.estimate.assumptions.is_empty() && spread_cycles < best.estimate.report.cycles as f64 / 2.0;
-    let (longest, mut is_gaining) = (longest_hot_body(job, &best), true);
+    let (longest, mut is_gaining) =
+        (longest_hot_body(job, &best), rival.is_none_or(|rival| !is_clearly_faster(rival, &best, LEAST_TEAM_PART)));
     let mut teams = Vec::from_iter(TEAMS.map(|(width, height)| TileSet::corner(grid, width, height)));
     teams.dedup();
     let mut bar = TEAM_MARGIN * best.estimate.report.cycles as f64;

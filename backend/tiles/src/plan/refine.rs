@@ -65,7 +65,8 @@ fn mirrored(job: &Job, serial: &Candidate) -> Result<Option<Candidate>, Error> {
         if plans.is_empty() {
             return Ok(Some(best));
         }
-        for (position, candidate) in together::sketch(job, &plans)?.into_iter().enumerate() {
+        for (position, candidate) in together::each(job, &plans, |job, plan| job.sketch(plan))?.into_iter().enumerate()
+        {
             let candidate = candidate?;
             if cycles(&candidate) < cycles(&best) && (fits(&candidate.mcode) || !fits(&best.mcode)) {
                 best = candidate;

@@ -1,4 +1,4 @@
-//! Sketches several plans at once.
+//! Works on several plans at once.
 //!
 //! They get threads of their own, as a search may hold all of rayon's for a minute while a lens waits.
 
@@ -7,14 +7,13 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
 
-use super::Plan;
-use crate::{Candidate, Error, Job};
+use crate::{Error, Job};
 
 const STACK_BYTES: usize = 32 << 20;
 
-/// Beyond four, most would be thrown away.
+/// How many sketches to make at once. One core is left for the chains, and beyond four, most would be thrown away.
 pub fn most() -> usize {
-    thread::available_parallelism().map_or(1, |cores| cores.get().min(4))
+    thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, 4))
 }
 
 /// Stops the builders however their caller leaves, since its poll may unwind.
@@ -26,23 +25,30 @@ impl Drop for Awaited<'_> {
     }
 }
 
-/// In the order of `plans`.
-pub fn sketch(job: &Job, plans: &[Plan]) -> Result<Vec<Result<Candidate, Error>>, Error> {
+/// In the order of `tasks`.
+pub fn each<Task: Sync, Done: Send>(
+    job: &Job,
+    tasks: &[Task],
+    work: impl Fn(&Job, &Task) -> Done + Sync,
+) -> Result<Vec<Done>, Error> {
+    if let [only] = tasks {
+        return Ok(vec![work(job, only)]);
+    }
     let Job { source, hardware, options, .. } = *job;
     let is_stopped = AtomicBool::new(false);
     let poll = || if is_stopped.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) };
     thread::scope(|scope| {
         let (_awaited, (running, ended)) = (Awaited(&is_stopped), channel::<()>());
-        let start = |plan| {
-            let running = running.clone();
+        let start = |task| {
+            let (running, work) = (running.clone(), &work);
             let build = move || {
                 let _running = running;
-                Job { source, hardware, options, poll: &poll }.sketch(plan)
+                work(&Job { source, hardware, options, poll: &poll }, task)
             };
             let started = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, build);
             started.map_err(|cause| Error::Unsupported(format!("cannot start a thread: {cause}")))
         };
-        let builders = plans.iter().map(start).collect::<Result<Vec<_>, _>>()?;
+        let builders = tasks.iter().map(start).collect::<Result<Vec<_>, _>>()?;
         drop(running);
         while ended.recv_timeout(Duration::from_millis(1)) == Err(RecvTimeoutError::Timeout) {
             (job.poll)()?;

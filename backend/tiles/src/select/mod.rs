@@ -208,13 +208,7 @@ impl Selector<'_> {
         match link {
             Link::Enter(nest) => {
                 let first = self.end_block(Exit::Next) + 1;
-                self.function.regions.push(Region {
-                    nest,
-                    first,
-                    end: first,
-                    inputs: Vec::new(),
-                    reductions: Vec::new(),
-                });
+                self.function.regions.push(Region { nest, first, end: first, reductions: Vec::new() });
             }
             Link::Leave => {
                 let end = self.end_block(Exit::Next) + 1;

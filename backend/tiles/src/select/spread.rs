@@ -98,7 +98,7 @@ impl Selector<'_> {
         let (all, cuts) = (self.context.all, self.context.mirrors.cuts.get(&LoopKey::of(nest)));
         let (cuts, tiles) = (cuts.filter(|_| spread.migration == Migration::Network), spread.tiles.clamp(1, all.len()));
         let reductions = counted.reductions();
-        let inputs = self.broadcast_inputs(nest, self.stale.filter(|_| cuts.is_none()));
+        self.broadcast_inputs(nest, self.stale.filter(|_| cuts.is_none()));
         let first = self.end_block(Exit::Next) + 1;
         self.at(Place::Own(all), |selector| match cuts {
             Some(_) => selector.mirrored_share(nest),
@@ -106,7 +106,7 @@ impl Selector<'_> {
         });
         let end = self.end_block(Exit::Next) + 1;
         let folded = reductions.iter().map(|reduction| reduction.var).collect();
-        self.function.regions.push(Region { nest: None, first, end, inputs, reductions: folded });
+        self.function.regions.push(Region { nest: None, first, end, reductions: folded });
         // Where every tile has run the whole nest, tile 0 has the result already.
         let parts = if cuts.is_some_and(Vec::is_empty) { 1 } else { tiles };
         reductions.iter().for_each(|&reduction| self.combine(reduction, parts));
@@ -122,7 +122,7 @@ impl Selector<'_> {
         }
     }
 
-    fn broadcast_inputs(&mut self, nest: &Stmt, stale: Option<Var>) -> Vec<Var> {
+    fn broadcast_inputs(&mut self, nest: &Stmt, stale: Option<Var>) {
         let nest = std::slice::from_ref(nest);
         let (written, mut inputs) = (written_in(nest), Vec::from_iter(stale));
         scode::walk(nest, &mut |stmt| {
@@ -141,7 +141,6 @@ impl Selector<'_> {
                 self.emit_at(others, Op::Constant, Some(var), &[identity]);
             }
         }
-        inputs
     }
 
     fn region(&mut self, nest: &Stmt, counted: &For, spread: &Spread) {

@@ -1,5 +1,6 @@
 //! The back end from SCODE text to a simulated run, which must do what the interpreter does.
 
+mod estimates;
 mod generated;
 mod generator;
 mod kernels;

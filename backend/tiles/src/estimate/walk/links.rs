@@ -1,8 +1,12 @@
 //! What the links of a chain cost a tile, and what it then needs of the others.
 
+use raw::TileId;
+
 use super::messages::COUNTED_CALL;
+use super::regions::Offer;
 use super::waits::{Event, Need, Run, Word};
 use super::{ASSUMED_TURNS, Cost, Frame, Value, Walker};
+use crate::estimate::outline::Step;
 use crate::mcode::*;
 use crate::tile_set::TileSet;
 
@@ -10,14 +14,49 @@ use crate::tile_set::TileSet;
 const ROUTE_LATENCY: f64 = 3.0;
 
 impl Walker<'_> {
-    pub(super) fn link(&mut self, frame: &Frame, at: BlockId, link: Link, [first, second]: [Value; 2]) -> Value {
-        let (grid, tile) = (self.hardware.grid, self.present_tile());
+    /// The word that the link gives this tile, as far as the others have been walked.
+    pub(super) fn linked_word(&mut self, frame: &Frame, step: &Step, link: Link, [first, second]: [Value; 2]) -> Value {
+        let (grid, tile) = (self.hardware.grid, self.tile);
+        let share = self.share.as_mut().filter(|share| share.depth == frame.running.len() && self.subject.is_none());
+        let (from, offer) = match link {
+            Link::Rank => return Some(rank_of(tile, grid) as i64),
+            Link::Likely => return first.or(Some(1)),
+            Link::Give(Neighbour::Next) => {
+                let given = &mut share?.given;
+                *given += 1;
+                self.offers.insert((tile, Offer::Next(*given - 1)), first);
+                return None;
+            }
+            Link::Take(side @ Neighbour::Previous) => {
+                let taken = &mut share?.taken;
+                *taken += 1;
+                (side.of(tile, grid)?, Offer::Next(*taken - 1))
+            }
+            Link::Gather(level) => {
+                share?;
+                self.offers.insert((tile, Offer::of(step)), first);
+                let Some((child, _)) = gathering(level, grid).find(|pair| pair.1 == tile) else { return second };
+                (child, Offer::of(step))
+            }
+            Link::Announce if tile == TileId::FIRST => {
+                self.offers.insert((tile, Offer::of(step)), first);
+                return first;
+            }
+            Link::Announce => (TileId::FIRST, Offer::of(step)),
+            _ => return None,
+        };
+        *self.offers.get(&(from, offer))?
+    }
+
+    pub(super) fn link(&mut self, frame: &Frame, at: BlockId, link: Link, [first, second]: [Value; 2]) {
+        let (grid, tile) = (self.hardware.grid, self.tile);
         let (mut cost, mut words) = (Cost::default(), 1);
         match link {
-            Link::Rank => return Some(rank_of(tile, grid) as i64),
+            Link::Rank => return,
             Link::Likely => {
-                self.undivided.extend(self.share.as_ref().and_then(|share| share.nest).filter(|_| first == Some(0)));
-                return first.or(Some(1));
+                return self
+                    .undivided
+                    .extend(self.share.as_ref().and_then(|share| share.nest).filter(|_| first == Some(0)));
             }
             Link::Give(towards) => self.note_word(Need::Gives, towards),
             Link::Take(side) => {
@@ -44,7 +83,7 @@ impl Walker<'_> {
             }
             Link::Announce if self.share.is_some() => {
                 self.note(Need::Meeting);
-                cost.receive = ROUTE_LATENCY + grid.hops(raw::TileId::FIRST, tile) as f64;
+                cost.receive = ROUTE_LATENCY + grid.hops(TileId::FIRST, tile) as f64;
             }
             _ => {}
         }
@@ -58,13 +97,12 @@ impl Walker<'_> {
                 self.subject.or_else(|| self.memory.object_at(first.filter(|_| !matches!(link, Link::Give(_)))?));
             self.ledger.sent(tile, object, words as f64 * self.weight);
         }
-        None
     }
 
     /// Notes what the tile whose share is being walked needs now.
     pub(super) fn note(&mut self, need: Need) {
         if let Some(share) = &mut self.share {
-            share.events.push(Event { clock: self.totals[share.tile.index()].total(), need });
+            share.events.push(Event { clock: self.totals[self.tile.index()].total(), need });
         }
     }
 

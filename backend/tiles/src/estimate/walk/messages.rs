@@ -12,7 +12,8 @@ pub const COUNTED_CALL: f64 = 15.0;
 
 impl Walker<'_> {
     pub(super) fn exchange(&mut self, frame: &Frame, at: BlockId, exchange: &Exchange, base: Value) {
-        let (penalty, mut switches) = (f64::from(self.hardware.latencies.mispredict), vec![0.0; self.totals.len()]);
+        let (penalty, mut switches) =
+            (f64::from(self.hardware.latencies.mispredict), vec![f64::MIN; self.totals.len()]);
         for message in &exchange.messages {
             let mut cost = Cost { busy: 2.0, ..Cost::default() };
             for runs in &message.runs {
@@ -34,7 +35,7 @@ impl Walker<'_> {
         let to = TileSet::all(self.hardware.grid).without(TileSet::of(from));
         let message = Message { from, to, runs: vec![Runs { start: 0, length, step: 0, count: 1 }] };
         let base = address.map(|address| (address, instruction.immediate));
-        self.deliver(frame, at, &message, base, cost, &mut vec![0.0; self.totals.len()]);
+        self.deliver(frame, at, &message, base, cost, &mut vec![f64::MIN; self.totals.len()]);
     }
 
     /// `copies` is the address of tile 0's and the stride. `cost` is what each end spends if it never waits.
@@ -52,7 +53,8 @@ impl Walker<'_> {
         let object = copies.and_then(|(base, _)| self.memory.object_at(base));
         self.ledger.sent(message.from, object, message.words() as f64 * weight);
         let clock = |walker: &Self, tile: TileId| walker.totals[tile.index()].total();
-        let start = on_the_way.iter().map(|tile| clock(self, tile).max(switches[tile.index()])).fold(0.0, f64::max);
+        let start =
+            on_the_way.iter().map(|tile| clock(self, tile).max(switches[tile.index()])).fold(f64::MIN, f64::max);
         let ends = message.to.with(TileSet::of(message.from));
         let misses: Vec<_> = ends
             .iter()
@@ -108,7 +110,7 @@ impl Walker<'_> {
         for runs in runs {
             for first in (0..runs.count).map(|run| base + (runs.start + run * runs.step) * word) {
                 for number in first.div_euclid(line)..=(first + (runs.length - 1) * word).div_euclid(line) {
-                    misses += u32::from(self.memory.misses(tile, number * line, stores));
+                    misses += u32::from(self.memory.access(tile, number * line, stores) > 0);
                     self.steps += 1;
                 }
             }

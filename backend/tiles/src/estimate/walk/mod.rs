@@ -1,31 +1,40 @@
 //! Steps through the outlines of a program, adding up costs.
 
+mod accesses;
 mod control;
+mod guesses;
+mod habits;
 mod links;
 mod messages;
+mod regions;
 mod step;
+mod turns;
 mod waits;
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use control::Running;
+use habits::Habits;
 use raw::{Hardware, TileId};
+use regions::{Offer, Share, Survey};
 use rustc_hash::{FxHashMap, FxHashSet};
-use scode::{FunctionId, ObjectId, Operand, Origin};
+use scode::{FunctionId, ObjectId, Operand, Origin, Var};
+use turns::Running;
 
 use super::Guess;
+use super::dependences::Dependences;
 use super::memory::Memory;
 use super::origins::Ledger;
-use super::outline::Outline;
+use super::outline::{Outline, Outliner, Value};
 use super::timing::Cost;
+use crate::budgets::{MOST_INSTRUCTIONS_FOR_INDICES, MOST_INSTRUCTIONS_WALKED};
 use crate::mcode::*;
 use crate::tile_set::TileSet;
 
 pub const ASSUMED_TURNS: i64 = 10;
-type Value = Option<i64>;
 
 /// What has been spent in one function.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Account {
     /// By block and then by tile; a call's block holds all that the callee spent.
     pub blocks: Vec<Vec<Cost>>,
@@ -39,16 +48,24 @@ pub struct Account {
     pub sent: FxHashMap<(TileId, TileSet), f64>,
     /// By block: whether its branch was last assumed taken.
     taken: Vec<bool>,
+    /// By variable, if a value has been made up for it: whether it was last taken to be a flag that holds.
+    made_up: Vec<Option<bool>>,
+    /// By base.
+    gathers: FxHashMap<Var, accesses::Gather>,
     activations: usize,
+    /// By header: a cycle's habits, and how often it was entered.
+    cycles: Vec<Option<(Rc<Habits>, u64)>>,
+    /// By first block.
+    regions: FxHashMap<BlockId, Survey>,
+    /// Those of the blocks that skimming passes over.
+    results: FxHashMap<Range<BlockId>, Vec<Var>>,
 }
 
 pub struct Walker<'a> {
     hardware: &'a Hardware,
     outlines: &'a [Outline<'a>],
-    /// By table: its address.
-    tables: Vec<i64>,
-    /// By address: the scalar samples that have not been stored to.
-    samples: FxHashMap<i64, i64>,
+    outliner: &'a Outliner<'a>,
+    dependences: &'a Dependences,
     memory: Memory<'a>,
     trees: FxHashMap<(TileId, TileSet), Vec<(TileId, Route)>>,
     pub totals: Vec<Cost>,
@@ -67,18 +84,21 @@ pub struct Walker<'a> {
     /// How many executions the present one stands for.
     weight: f64,
     steps: u64,
+    /// The steps after which loops get the least allowance, and how many index arrays may still add to them.
+    budget: u64,
+    spare: u64,
+    skimmed: u64,
+    guesses_made: u64,
+    /// Only values are wanted, so nothing is charged or stored.
+    is_rehearsing: bool,
+    /// The one whose share is being walked, or else the first.
+    tile: TileId,
+    offers: FxHashMap<(TileId, Offer), Value>,
     depth: usize,
     share: Option<Share>,
     /// In a chain: the object of the headers, and their words by tile and address.
     header: Option<ObjectId>,
     headers: FxHashMap<(TileId, i64), Value>,
-}
-
-/// One tile's walk through a spread region.
-struct Share {
-    tile: TileId,
-    nest: Option<LoopKey>,
-    events: Vec<waits::Event>,
 }
 
 struct Frame<'a> {
@@ -92,32 +112,28 @@ struct Frame<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(
+        outliner: &'a Outliner<'a>,
         outlines: &'a [Outline<'a>],
         source: &scode::Program,
-        hardware: &'a Hardware,
-        layout: &crate::emit::Layout,
-        used: TileSet,
-        header: Option<ObjectId>,
+        heap_start: u64,
     ) -> Self {
-        let start = u64::from(hardware.cache.line_bytes);
-        let tables: Vec<_> = layout.tables.iter().map(|offset| (start + offset) as i64).collect();
-        let tiles = used.iter().last().map_or(1, |last| last.index() + 1);
+        let tiles = outliner.program.used.iter().last().map_or(1, |last| last.index() + 1);
         let account = |outline: &Outline| Account {
             blocks: outline.blocks.iter().map(|block| vec![Cost::default(); block.timing.tiles.len()]).collect(),
             loops: vec![(0.0, 0.0); outline.function.loops.len()],
             runs: outline.blocks.iter().map(|block| vec![0.0; block.timing.tiles.len()]).collect(),
-            guessed: FxHashSet::default(),
-            sent: FxHashMap::default(),
             taken: vec![false; outline.blocks.len()],
-            activations: 0,
+            made_up: vec![None; outline.function.variables],
+            cycles: vec![None; outline.blocks.len()],
+            ..Account::default()
         };
-        let mut walker = Walker {
-            hardware,
+        Walker {
+            hardware: outliner.hardware,
             outlines,
-            samples: FxHashMap::default(),
-            tables,
+            outliner,
+            dependences: outliner.dependences,
             trees: FxHashMap::default(),
-            memory: Memory::new(hardware, tiles, start + layout.tables_end + layout.stack * used.len() as u64),
+            memory: Memory::new(outliner, source, tiles, heap_start),
             totals: vec![Cost::default(); tiles],
             accounts: outlines.iter().map(account).collect(),
             guesses: FxHashSet::default(),
@@ -129,18 +145,30 @@ impl<'a> Walker<'a> {
             subject: None,
             weight: 1.0,
             steps: 0,
+            budget: MOST_INSTRUCTIONS_WALKED,
+            spare: MOST_INSTRUCTIONS_FOR_INDICES,
+            skimmed: 0,
+            guesses_made: 0,
+            is_rehearsing: false,
+            tile: TileId::FIRST,
+            offers: FxHashMap::default(),
             depth: 0,
             share: None,
-            header,
+            header: outliner.program.chain.as_ref().map(|chain| chain.header),
             headers: FxHashMap::default(),
-        };
-        for (table, address) in source.tables.iter().zip(walker.tables.clone()) {
-            walker.memory.place(address, table.object, table.words as u64 * u64::from(hardware.word.bytes()));
-            if let &[value] = &table.values[..] {
-                walker.samples.extend(walker.read(&[], value).map(|word| (address, word)));
+        }
+    }
+
+    /// Walks the whole program, and completes the accounts.
+    pub fn walk(&mut self) {
+        self.call(self.outliner.program.entry, Vec::new());
+        self.follow_guesses();
+        for (outline, account) in self.outlines.iter().zip(&mut self.accounts) {
+            for ((block, costs), runs) in outline.blocks.iter().zip(&mut account.blocks).zip(&account.runs) {
+                let tiles = block.timing.tiles.iter().zip(costs).zip(runs);
+                tiles.for_each(|((own, cost), &runs)| *cost += own.cost * runs);
             }
         }
-        walker
     }
 
     pub fn memory_bytes(&self) -> u64 {
@@ -148,10 +176,10 @@ impl<'a> Walker<'a> {
     }
 
     /// Gives the passed words as the function leaves them.
-    pub fn call(&mut self, function: FunctionId, mut incoming: Vec<Value>) -> Vec<Value> {
+    fn call(&mut self, function: FunctionId, mut incoming: Vec<Value>) -> Vec<Value> {
         let (function, own) = (function.index(), self.outlines[function.index()].function);
         incoming.resize(own.passed_words, None);
-        let values = vec![None; own.variables];
+        let values = self.outlines[function].values.clone();
         let mut frame =
             Frame { function, values, incoming, outgoing: Vec::new(), running: Vec::new(), has_guessed: false };
         let weight = self.weight;
@@ -166,24 +194,28 @@ impl<'a> Walker<'a> {
     /// Goes from the block `at` until it reaches `end` or returns.
     fn run(&mut self, frame: &mut Frame<'a>, mut at: BlockId, end: BlockId) {
         let outline = &self.outlines[frame.function];
-        while at != end {
+        loop {
             while let Some(left) = frame.running.pop_if(|last| !(last.cycle.header..last.cycle.end).contains(&at)) {
-                self.weight = left.outer_weight;
+                self.reweigh(frame, left.cycle, left.origin, left.outer_weight);
+            }
+            if at == end {
+                return;
             }
             let block = &outline.blocks[at];
+            if let Some((cycle, position)) = block.heads {
+                self.start_turn(frame, cycle, position);
+            }
             if let Some(region) = block.starts_region.filter(|_| self.share.is_none()) {
                 self.region(frame, region);
                 at = region.end;
                 continue;
             }
-            if let Some((cycle, position)) = block.heads {
-                self.start_turn(frame, cycle, position);
+            if !self.is_rehearsing {
+                self.spend(frame, at);
             }
-            self.spend(frame, at);
-            self.steps += 1 + block.control.len() as u64;
-            for instruction in &block.control {
-                self.ledger.origin = instruction.origin;
-                self.step(frame, at, instruction);
+            self.steps += 1 + block.steps.len() as u64;
+            for step in &block.steps {
+                self.step(frame, at, step);
                 if self.has_stopped {
                     return;
                 }
@@ -191,43 +223,32 @@ impl<'a> Walker<'a> {
             block.opens_loop.into_iter().for_each(|position| self.open_loop(frame, position));
             at = match outline.function.blocks[at].exit {
                 Exit::Next => at + 1,
-                Exit::Jump(target) => self.jump(frame, at, target),
+                Exit::Jump(target) if target <= at => self.end_turn(frame).unwrap_or(target),
+                Exit::Jump(target) => target,
                 Exit::Branch { target, followers, odds } => {
-                    let taken = self.is_taken(frame, at, target, odds);
-                    if taken != odds.predicts_taken() {
+                    let next = match target <= at && frame.running.last().is_some_and(|last| last.cycle.end == at + 1) {
+                        true => self.end_turn(frame).unwrap_or(target),
+                        false if self.is_taken(frame, at, target, odds) => target,
+                        false => at + 1,
+                    };
+                    if (next != at + 1) != odds.predicts_taken() {
                         let lost = Cost { mispredict: self.hardware.latencies.mispredict.into(), ..Cost::default() };
+                        self.ledger.origin = Origin::default();
                         self.among(followers).iter().for_each(|tile| self.charge(frame, at, tile, lost * self.weight));
                     }
-                    if taken { target } else { at + 1 }
+                    next
                 }
                 Exit::Return => return,
             };
         }
     }
 
-    /// Each tile runs its share in turn, and the waits for one another are worked out afterwards.
-    fn region(&mut self, frame: &mut Frame<'a>, region: &Region) {
-        let inputs: Vec<_> = region.inputs.iter().map(|input| frame.values[input.index()]).collect();
-        let (grid, mut events) = (self.hardware.grid, Vec::new());
-        let tiles = (0..grid.tile_count()).map(|rank| tile_of(rank, grid));
-        let latest = |totals: &[Cost]| totals.iter().map(Cost::total).fold(0.0, f64::max);
-        let start = latest(&self.totals);
-        for tile in tiles.clone() {
-            region.inputs.iter().zip(&inputs).for_each(|(input, &value)| frame.values[input.index()] = value);
-            region.reductions.iter().for_each(|reduction| frame.values[reduction.index()] = None);
-            self.share = Some(Share { tile, nest: region.nest, events: Vec::new() });
-            self.run(frame, region.first, region.end);
-            events.extend(self.share.take().map(|share| share.events));
-        }
-        let first = &self.outlines[frame.function].function.blocks[region.first..region.end];
-        let mut origins = first.iter().flat_map(|block| &block.instructions).map(|instruction| instruction.origin);
-        self.ledger.origin = origins.find(|&origin| origin != Origin::default()).unwrap_or_default();
-        for (tile, waits::Waits { send, receive }) in tiles.zip(waits::played(&events, self.weight)) {
-            self.charge(frame, region.first, tile, Cost { send, receive, ..Cost::default() });
-        }
-        if let Some(nest) = region.nest {
-            *self.divided.entry(nest).or_default() += latest(&self.totals) - start;
-        }
+    fn rehearsing<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let before = (self.is_rehearsing, self.weight, self.steps, self.budget, self.spare);
+        (self.is_rehearsing, self.weight) = (true, 0.0);
+        let result = walk(self);
+        (self.is_rehearsing, self.weight, self.steps, self.budget, self.spare) = before;
+        result
     }
 
     /// Charges the block's own cost, after its receivers have caught up with its senders.
@@ -240,12 +261,11 @@ impl<'a> Walker<'a> {
             self.wait_for(frame, at, timing.receivers, timing.senders);
         }
         self.ledger.origin = Origin::default();
+        let team = self.among(outline.function.blocks[at].team);
         let account = &mut self.accounts[frame.function];
-        let team = outline.function.blocks[at].team;
-        for tile in among(self.share.as_ref(), team).iter() {
+        for tile in team.iter() {
             let own = &timing.tiles[tile.index()];
             self.totals[tile.index()] += own.cost * self.weight;
-            account.blocks[at][tile.index()] += own.cost * self.weight;
             account.runs[at][tile.index()] += self.weight;
             own.leading.into_iter().for_each(|cost| self.ledger.charge(tile, cost * self.weight));
             own.parts.last().into_iter().for_each(|part| self.ledger.has_run(tile, part.0));
@@ -253,7 +273,7 @@ impl<'a> Walker<'a> {
     }
 
     fn wait_for(&mut self, frame: &Frame, at: BlockId, waiting: TileSet, others: TileSet) {
-        let last = others.iter().map(|tile| self.totals[tile.index()].total()).fold(0.0, f64::max);
+        let last = self.latest(others);
         for tile in waiting.iter() {
             let receive = (last - self.totals[tile.index()].total()).max(0.0);
             self.charge(frame, at, tile, Cost { receive, ..Cost::default() });
@@ -266,36 +286,21 @@ impl<'a> Walker<'a> {
         self.accounts[frame.function].blocks[at][tile.index()] += cost;
     }
 
-    fn guess(&mut self, frame: &mut Frame, origin: Origin, guess: Guess, decided: Range<BlockId>) {
-        self.accounts[frame.function].guessed.insert(decided);
-        frame.has_guessed = true;
-        self.guesses.insert((origin, guess));
+    fn latest(&self, tiles: TileSet) -> f64 {
+        tiles.iter().map(|tile| self.totals[tile.index()].total()).fold(f64::MIN, f64::max)
     }
 
-    fn present_tile(&self) -> TileId {
-        self.share.as_ref().map_or(TileId::FIRST, |share| share.tile)
-    }
-
+    /// Those of `tiles` that are being walked.
     fn among(&self, tiles: TileSet) -> TileSet {
-        among(self.share.as_ref(), tiles)
+        match self.share {
+            Some(_) if tiles.contains(self.tile) => TileSet::of(self.tile),
+            Some(_) => TileSet::default(),
+            None => tiles,
+        }
     }
 
     fn read(&self, values: &[Value], operand: Operand) -> Value {
-        match operand {
-            Operand::Var(var) => *values.get(var.index())?,
-            Operand::Int(value) => Some(value),
-            Operand::Float(value) => Some(self.hardware.word.encode_float(value)),
-            Operand::Table(table) => self.tables.get(table.index()).copied(),
-        }
-    }
-}
-
-/// Those of `tiles` that are being walked.
-fn among(share: Option<&Share>, tiles: TileSet) -> TileSet {
-    match share {
-        Some(&Share { tile, .. }) if tiles.contains(tile) => TileSet::of(tile),
-        Some(_) => TileSet::default(),
-        None => tiles,
+        operand.as_var().map_or_else(|| self.outliner.literal(operand), |var| values[var.index()])
     }
 }
 

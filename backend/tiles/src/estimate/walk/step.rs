@@ -1,76 +1,79 @@
 //! What one instruction does to the known values, and what it costs beyond its block's schedule.
-//! A loaded value is unknown, unless it is a sample argument.
 
-use raw::TileId;
 use raw::isa::Opcode;
 use scode::{FunctionId, ObjectId, Origin, Service};
 
 use super::{ASSUMED_TURNS, Cost, Frame, Guess, Value, Walker};
-use crate::budgets::{DEEPEST_CALL_ESTIMATED, DEEPEST_GUESS, MOST_INSTRUCTIONS_WALKED};
+use crate::budgets::{DEEPEST_CALL_ESTIMATED, DEEPEST_GUESS};
+use crate::estimate::outline::{Action, Step};
 use crate::mcode::*;
 use crate::tile_set::TileSet;
 
 const UNFOLLOWED_ROUTINE: f64 = 200.0;
 
 impl<'a> Walker<'a> {
-    pub(super) fn step(&mut self, frame: &mut Frame<'a>, at: BlockId, instruction: &Instruction) {
+    #[inline(always)]
+    pub(super) fn step(&mut self, frame: &mut Frame<'a>, at: BlockId, step: &Step) {
+        match step.action {
+            Action::Compute(opcode) if step.tiles.contains(self.tile) => {
+                let [s, t] = step.operands;
+                frame.values[step.target as usize] = match (frame.values[s as usize], frame.values[t as usize]) {
+                    (Some(s), Some(t)) => self.compute(opcode, s, t, step.immediate),
+                    _ => self.partly_known(frame, step, opcode),
+                };
+            }
+            Action::Compute(_) => {}
+            Action::Touch => _ = self.touch(frame, at, step),
+            Action::Other => self.act(frame, at, step),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn compute(&self, opcode: Opcode, s: i64, t: i64, immediate: i64) -> Value {
+        let word = self.hardware.word;
+        Some(match opcode {
+            // A divider's two results are kept in one value.
+            Opcode::Div => {
+                let (quotient, remainder) = (i32::try_from(s.checked_div(t)?).ok()?, i32::try_from(s % t).ok()?);
+                i64::from(quotient) << 32 | i64::from(remainder as u32)
+            }
+            Opcode::Mflo => s >> 32,
+            Opcode::Mfhi => i64::from(s as i32),
+            Opcode::FloatDivide => word.encode_float(word.decode_float(s) / word.decode_float(t)),
+            _ => word.wrap(opcode.compute(s, t, immediate, word)?),
+        })
+    }
+
+    fn act(&mut self, frame: &mut Frame<'a>, at: BlockId, step: &Step) {
+        let (instruction, [s, t]) = (step.instruction, step.operands.map(|operand| frame.values[operand as usize]));
+        if !step.tiles.contains(self.tile) && instruction.target.is_some() {
+            return;
+        }
+        self.ledger.origin = instruction.origin;
         let tiles = match instruction.place {
             Place::Any => TileSet::FIRST,
             Place::Each(tiles) | Place::Own(tiles) => self.among(tiles),
         };
-        let is_elsewhere = matches!(instruction.place, Place::Own(_)) && !tiles.contains(self.present_tile());
-        if is_elsewhere && instruction.target.is_some() {
-            return;
-        }
-        let (s, t) =
-            (self.read(&frame.values, instruction.operands[0]), self.read(&frame.values, instruction.operands[1]));
-        let (word, tile) = (self.hardware.word, tiles.lowest());
-        let address = s.map(|base| base.wrapping_add(instruction.immediate));
-        let in_header =
-            address.filter(|_| self.header.is_some() && instruction.access.map(|it| it.object) == self.header);
-        if let Some(address) = in_header.filter(|_| instruction.is(Opcode::Sw)) {
-            self.headers.insert((tile, address), t);
-        }
-        let value = match instruction.op {
-            Op::Constant => s,
-            Op::Raw(Opcode::Lw) if let Some((address, _)) = in_header.zip(instruction.target) => {
-                self.headers.get(&(tile, address)).copied().flatten()
-            }
-            Op::Link(link) => self.link(frame, at, link, [s, t]),
-            Op::Raw(Opcode::Lw) if instruction.target.is_some() => {
-                address.and_then(|at| self.samples.get(&at).copied())
-            }
-            Op::Raw(Opcode::Lw | Opcode::Sw) => {
-                let stride = instruction.access.map_or(0, |access| access.stride);
-                for tile in if stride == 0 { TileSet::of(tile) } else { tiles }.iter() {
-                    let own = address.map(|address| address.wrapping_add(stride * tile.index() as i64));
-                    self.access(frame, at, tile, own, instruction);
+        frame.values[step.target as usize] = match instruction.op {
+            Op::Raw(Opcode::Lw) => self.load(frame, at, step),
+            Op::Raw(Opcode::Sw) => return self.store(frame, at, step, t),
+            Op::Get(slot) => *frame.slot(slot),
+            Op::Put(slot) => return *frame.slot(slot) = s,
+            Op::Call(callee) => return self.follow_call(frame, at, callee, instruction.origin),
+            Op::Fetch(_) => self.offers.get(&(self.tile, super::regions::Offer::of(step))).copied().flatten(),
+            Op::Link(link) => {
+                if !self.is_rehearsing {
+                    self.link(frame, at, link, [s, t]);
                 }
-                return;
+                self.linked_word(frame, step, link, [s, t])
             }
+            _ if self.is_rehearsing => None,
             Op::Raw(Opcode::Allocate) => {
-                self.memory.allocate(ObjectId(instruction.immediate as u32), s.unwrap_or(ASSUMED_TURNS))
+                self.memory.allocate(ObjectId(step.immediate as u32), s.unwrap_or(ASSUMED_TURNS))
             }
             Op::Raw(Opcode::Free) => return s.into_iter().for_each(|block| self.memory.free(block)),
             Op::Raw(Opcode::Service(Service::StopCount)) => return self.has_stopped = true,
             Op::Raw(Opcode::Service(Service::CountResize)) => return self.resizes += self.weight,
-            // A divider's two results are kept in one value.
-            Op::Raw(Opcode::Div) => s.zip(t).and_then(|(s, t)| {
-                let (quotient, remainder) = (i32::try_from(s.checked_div(t)?).ok()?, i32::try_from(s % t).ok()?);
-                Some(i64::from(quotient) << 32 | i64::from(remainder as u32))
-            }),
-            Op::Raw(Opcode::Mflo) => s.map(|both| both >> 32),
-            Op::Raw(Opcode::Mfhi) => s.map(|both| i64::from(both as i32)),
-            Op::Raw(Opcode::FloatDivide) => {
-                s.zip(t).map(|(s, t)| word.encode_float(word.decode_float(s) / word.decode_float(t)))
-            }
-            Op::Raw(opcode) => s
-                .zip(t)
-                .and_then(|(s, t)| opcode.compute(s, t, instruction.immediate, word))
-                .map(|value| word.wrap(value)),
-            Op::Get(slot) => *frame.slot(slot),
-            Op::Put(slot) => return *frame.slot(slot) = s,
-            Op::Call(callee) => return self.follow_call(frame, at, callee, instruction.origin),
             Op::FlushRange => return self.flush(frame, at, tiles, s.zip(t)),
             Op::Exchange(position) => {
                 return self.exchange(frame, at, &self.outlines[frame.function].function.exchanges[position], s);
@@ -78,24 +81,8 @@ impl<'a> Walker<'a> {
             Op::Broadcast(from) => return self.broadcast(frame, at, from, instruction),
             Op::Sweep => return self.flush(frame, at, tiles, None),
             Op::Barrier => return self.barrier(frame, at, tiles),
-            Op::Fetch(_) | Op::Unspecified | Op::Branch(_) | Op::Check { .. } | Op::StartRoutes => None,
+            _ => None,
         };
-        instruction.target.into_iter().for_each(|target| frame.values[target.index()] = value);
-    }
-
-    /// An access at an unknown address is taken to hit.
-    fn access(&mut self, frame: &Frame, at: BlockId, tile: TileId, address: Value, instruction: &Instruction) {
-        let Some(address) = address else { return };
-        let stores = instruction.is(Opcode::Sw);
-        if stores && !self.samples.is_empty() {
-            self.samples.remove(&address);
-        }
-        if self.memory.misses(tile, address, stores) {
-            let cache = f64::from(self.hardware.cache.miss) * self.weight;
-            self.charge(frame, at, tile, Cost { cache, ..Cost::default() });
-            let object = instruction.access.map(|access| access.object).filter(|&object| Some(object) != self.header);
-            self.ledger.missed(tile, object.or(self.subject), cache);
-        }
     }
 
     fn flush(&mut self, frame: &Frame, at: BlockId, tiles: TileSet, range: Option<(i64, i64)>) {
@@ -107,30 +94,47 @@ impl<'a> Walker<'a> {
     }
 
     fn follow_call(&mut self, frame: &mut Frame, at: BlockId, callee: FunctionId, origin: Origin) {
-        let (arguments, activations) = (std::mem::take(&mut frame.outgoing), self.accounts[callee.index()].activations);
-        // What a chain's routine is asked for may depend on data. It then most often has little to move.
-        if self.outlines[callee.index()].function.is_routine && arguments.contains(&None) {
-            let cost = Cost { busy: UNFOLLOWED_ROUTINE, ..Cost::default() } * self.weight;
-            return self.charge(frame, at, self.present_tile(), cost);
+        let (mut arguments, activations) =
+            (std::mem::take(&mut frame.outgoing), self.accounts[callee.index()].activations);
+        let function = self.outlines[callee.index()].function;
+        if function.is_routine {
+            if self.is_rehearsing {
+                return;
+            }
+            self.place_reach(&mut arguments);
+            // What a chain's routine is asked for may depend on data. It then most often has little to move.
+            if arguments.contains(&None) {
+                let cost = Cost { busy: UNFOLLOWED_ROUTINE, ..Cost::default() } * self.weight;
+                return self.charge(frame, at, self.tile, cost);
+            }
+            self.subject = arguments.first().and_then(|&base| self.memory.object_at(base?));
         }
         let is_too_deep = self.depth >= DEEPEST_CALL_ESTIMATED || frame.has_guessed && activations >= DEEPEST_GUESS;
-        if is_too_deep
-            || self.steps > if activations > 0 { MOST_INSTRUCTIONS_WALKED } else { 4 * MOST_INSTRUCTIONS_WALKED }
+        if !function.is_routine
+            && (is_too_deep || self.steps > if activations > 0 { self.budget } else { 4 * self.budget })
         {
             return self.guess(frame, origin, Guess::NotFollowed, at..at + 1);
         }
-        let before = self.totals.clone();
-        self.among(self.outlines[callee.index()].function.followers())
-            .iter()
-            .for_each(|tile| self.ledger.has_run(tile, origin));
-        if self.outlines[callee.index()].function.is_routine {
-            self.subject = arguments.first().and_then(|&base| self.memory.object_at(base?));
-        }
-        frame.outgoing = self.call(callee, arguments);
-        self.subject = None;
-        if activations == 0 {
-            let spent = self.totals.iter().zip(before).map(|(&now, before)| now - before);
-            self.accounts[frame.function].blocks[at].iter_mut().zip(spent).for_each(|(own, spent)| *own += spent);
+        let tiles = self.among(self.outlines[frame.function].function.blocks[at].team);
+        // What the callee spends is the difference in the totals.
+        let note = |walker: &mut Self, sign: f64| {
+            for tile in tiles.iter().filter(|_| activations == 0) {
+                walker.accounts[frame.function].blocks[at][tile.index()] += walker.totals[tile.index()] * sign;
+            }
+        };
+        tiles.iter().for_each(|tile| self.ledger.has_run(tile, origin));
+        note(self, -1.0);
+        let results = self.call(callee, arguments);
+        note(self, 1.0);
+        (frame.outgoing, self.subject) = (results, None);
+    }
+
+    /// A row or a column whose place depends on data is taken to be the block's first.
+    fn place_reach(&self, arguments: &mut [Value]) {
+        if let [base, start @ None, ..] = arguments
+            && self.share.is_some()
+        {
+            *start = *base;
         }
     }
 

@@ -55,8 +55,8 @@ struct Player<'a> {
 }
 
 /// `events` are by rank. A tile's clock counts `weight` cycles for each, as it stands for so many entries.
-pub fn played(events: &[Vec<Event>], weight: f64) -> Vec<Waits> {
-    let mut players = Vec::from_iter(events.iter().map(|events| Player { events, ..Player::default() }));
+pub fn played<'a>(events: impl Iterator<Item = &'a [Event]>, weight: f64) -> Vec<Waits> {
+    let mut players = Vec::from_iter(events.map(|events| Player { events, ..Player::default() }));
     while let Some(first) = players.iter().position(|player| !player.events.is_empty()) {
         let mut has_moved = false;
         for rank in 0..players.len() {
@@ -70,9 +70,9 @@ pub fn played(events: &[Vec<Event>], weight: f64) -> Vec<Waits> {
         // Where the tiles have guessed differently, one may wait for what no other does.
         let is_stuck = |player: &Player| player.need().is_some_and(|need| need != Need::Meeting);
         match players.iter().position(is_stuck) {
-            Some(stuck) => players[stuck].finish(0.0, false),
+            Some(stuck) => players[stuck].finish(f64::MIN, false),
             None => {
-                let last = players[first..].iter().filter_map(Player::now).fold(0.0, f64::max);
+                let last = players[first..].iter().filter_map(Player::now).fold(f64::MIN, f64::max);
                 players.iter_mut().for_each(|player| player.finish(last, false));
             }
         }
@@ -114,7 +114,7 @@ fn stream(players: &mut [Player], path: &[(usize, Run)], weight: f64) {
     let ready = |players: &[Player], part: &[(usize, Run)]| {
         let starts =
             part.iter().zip(0..).filter_map(|((rank, _), hops)| Some(players[*rank].now()? - f64::from(hops) * weight));
-        starts.fold(0.0, f64::max)
+        starts.fold(f64::MIN, f64::max)
     };
     let pace =
         |part: &[(usize, Run)]| part.iter().map(|(_, run)| (run.busy + run.cache) / run.words).fold(weight, f64::max);
