@@ -32,7 +32,7 @@ end
 `,
 };
 
-for (const [shade, theme] of Object.entries({ dark: 'Dark Modern', light: 'Light Modern', contrast: 'Dark High Contrast' })) {
+for (const [shade, theme] of Object.entries({ dark: 'Dark Modern', light: 'Light Modern', contrast: 'Default High Contrast' })) {
   const settings = { ...PLAIN, 'workbench.colorTheme': theme };
   const bench = await Workbench.start(files, { settings, browser: { viewport } });
   const { page, tiles } = bench;
