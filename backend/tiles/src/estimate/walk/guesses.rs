@@ -19,8 +19,8 @@ impl Walker<'_> {
         }
     }
 
-    /// The result of an operation with an unknown operand. Where a count or an address is a sum of unknown flags, or is
-    /// chosen by one, the flag is taken to hold half the time, as a branch on it would be.
+    /// The result of an operation with an unknown operand. Where a count or an address is a sum of unknown flags, each
+    /// is taken to hold half the time, as a branch on it would be.
     pub(super) fn partly_known(&mut self, frame: &mut Frame, step: &Step, opcode: Opcode) -> Value {
         let (dependences, operands) = (self.dependences, step.operands.map(|operand| frame.values[operand as usize]));
         let node = |position: u32| dependences.node(frame.function, Var(position));
@@ -30,7 +30,7 @@ impl Walker<'_> {
         match opcode {
             Opcode::And | Opcode::Mullo if operands.contains(&Some(0)) => Some(0),
             Opcode::Or if operands.contains(&Some(1)) && are_flags() => Some(1),
-            Opcode::Addu | Opcode::Subu | Opcode::Mullo if dependences.is_index[node(step.target)] && are_flags() => {
+            Opcode::Addu if dependences.is_index[node(step.target)] && are_flags() => {
                 let [s, t] = step.operands.map(|at| {
                     *frame.values[at as usize].get_or_insert_with(|| {
                         let last = self.accounts[frame.function].made_up[at as usize].get_or_insert(false);
