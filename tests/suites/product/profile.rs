@@ -93,7 +93,7 @@ fn the_first_advice_finds_what_holds_a_program_back() {
         (around("y = [];", "y(end + 1) = sin(k);"), 5, "preallocate `y`"),
         (around("y = zeros(1, n);\n%#matile serial k", "y(k) = sin(k);"), 5, "remove `%#matile serial k`"),
         (around("y = 0;", "y = y + sin(rand) * cos(rand());"), 5, "draw the random numbers before the loop"),
-        (around("y = 0; x = sin(1:40);", "m = median(x);\n    y = sin(y + m);"), 5, "compute `m` once"),
+        (around("y = 0; x = sin(1:40);", "m = median(x);\n    y = sin(y + m);"), 5, "compute `median(x)` once"),
         (around("y = zeros(1, n);", "y(k) = sin(k);\n    z = cos(k)"), 6, "the loop over `k` on line 4 takes"),
         (around("y = 0;", "y = sin(y + k);"), 4, "the loop over `k` on line 4 takes"),
         (around("y = zeros(1, n);", "y(k) = sin(k);"), 1, "use 64 tiles"),
@@ -146,6 +146,24 @@ fn work_that_is_moved_above_a_loop_gives_the_same_results_and_gains_what_was_sai
             assert!(advice["message"].as_str().is_some_and(|it| it.starts_with(start)), "{advice}\n{text}");
             check_applied(&mut editor, "f.m", &advice);
         }
+    }
+}
+
+#[test]
+fn no_work_is_moved_where_that_would_change_a_result() {
+    for (start, range, line) in [
+        ("x = x + 1i * (x > 0);", "1:300", "y(k) = max(x(1:k));"),
+        ("ans = 2;", "1:300", "y(k) = std(x * ans); sin(k);"),
+        ("", "0:uint8(255)", "y(double(k) + 1) = exp(rand) * sin(rand);"),
+        ("", "1:300", "y(k) = std(x); x(k) = 0;"),
+    ] {
+        let text = format!(
+            "function f\nx = cos(1:300); y = x; {start}\nfor k = {range}\n    {line}\nend\ndisp(sum(y));\nend\n"
+        );
+        let advice = estimate(&Folder::new(&[("f.m", &text)]), "f.m")["advice"].take();
+        let is_move =
+            |each: &Value| !each["cycles"].is_null() && each["message"].to_string().contains("before the loop");
+        assert!(!advice.as_array().unwrap().iter().any(is_move), "{advice}\n{text}");
     }
 }
 

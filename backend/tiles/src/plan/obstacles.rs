@@ -25,6 +25,8 @@ pub enum Obstacle {
     IrregularStores,
     TooLittleWork,
     Directive,
+    /// It prints only in the library, which the back end cannot tell.
+    MayWarn,
 }
 
 impl fmt::Display for Obstacle {
@@ -40,6 +42,7 @@ impl fmt::Display for Obstacle {
             Obstacle::Dependence => "an iteration may depend on an earlier one",
             Obstacle::IrregularStores => "where it stores is not known when it starts",
             Obstacle::TooLittleWork => "spreading it would cost more than it saves",
+            Obstacle::MayWarn => "a built-in function in it may print a warning",
             Obstacle::Directive => "a `serial` directive keeps it on one tile",
         })
     }

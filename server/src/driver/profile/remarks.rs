@@ -28,6 +28,8 @@ pub struct LoopNames(FxHashMap<u32, LoopName>);
 struct LoopName {
     variable: Option<String>,
     dependence: Option<String>,
+    /// Analysis sees no output in it, nor any other effect.
+    is_quiet: bool,
 }
 
 impl LoopNames {
@@ -36,12 +38,16 @@ impl LoopNames {
         let name = |(origin, place @ (function, id)): (u32, &lower::Place)| {
             let (own, (file, header)) = (body(db, function), locate(db, place));
             let LoopKind::For { variable, .. } = find_loop(own, *id)?.kind else {
-                return Some((origin, LoopName { variable: None, dependence: None }));
+                return Some((origin, LoopName { variable: None, dependence: None, is_quiet: false }));
             };
             let reports = reports.entry(file).or_insert_with(|| checks::nests::reports(db, file, None));
             let report = reports.iter().find(|report| report.header == header);
             let dependence = report.and_then(|report| Some(report.dependences.first()?.reason.clone()));
-            Some((origin, LoopName { variable: variable.map(|it| own.variable(it).name.to_string()), dependence }))
+            let is_quiet = report.is_some_and(|report| report.dependences.iter().all(|it| it.array.is_some()));
+            Some((
+                origin,
+                LoopName { variable: variable.map(|it| own.variable(it).name.to_string()), dependence, is_quiet },
+            ))
         };
         LoopNames((1..).zip(&lowered.places).filter_map(name).collect())
     }
@@ -54,9 +60,11 @@ impl LoopNames {
         self.0.get(&origin.0)?.dependence.as_ref()
     }
 
-    /// A call or a temporary array is only suspected, so a dependence that analysis has found comes before it.
+    /// A call, a warning or a temporary array is only suspected, so a dependence that analysis has found comes before it.
     pub fn true_obstacle(&self, origin: Origin, obstacle: Obstacle) -> Obstacle {
-        let is_suspected = matches!(obstacle, Obstacle::Calls | Obstacle::Allocates);
+        let is_quiet = obstacle == Obstacle::Prints && self.0.get(&origin.0).is_some_and(|it| it.is_quiet);
+        let obstacle = if is_quiet { Obstacle::MayWarn } else { obstacle };
+        let is_suspected = matches!(obstacle, Obstacle::Calls | Obstacle::Allocates | Obstacle::MayWarn);
         if is_suspected && self.dependence(origin).is_some() { Obstacle::Dependence } else { obstacle }
     }
 

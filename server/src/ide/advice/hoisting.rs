@@ -1,17 +1,19 @@
 //! Moves work from a `for` to above it: what is the same in every iteration, what each starts afresh, and random draws.
 
 use checks::diagnostics::Fix;
+use facts::Class;
 use syntax::ast::{self, AstNode, Expr, Stmt};
 use syntax::{SyntaxKind, SyntaxNode, TextRange};
 
-use super::motion::{PlainLoop, names_in, whole_lines};
+use super::motion::{PlainLoop, names_in};
+use crate::budgets;
 
 /// Each reduction with the function that gives it for every start of a vector.
 const RUNNING: [(&str, &str); 4] = [("sum", "cumsum"), ("prod", "cumprod"), ("max", "cummax"), ("min", "cummin")];
 
 /// The fixes, each with the place of the work that it moves.
 pub fn repeated_work(repeated: &PlainLoop) -> Vec<(TextRange, Fix)> {
-    let mut fixes = assignments(repeated);
+    let mut fixes = Vec::<(TextRange, Fix)>::new();
     let parts = repeated.statements.iter().flat_map(|stmt| stmt.syntax().descendants()).filter_map(Expr::cast);
     for part in parts.filter(|part| runs_every_time(repeated, part.syntax())) {
         let at = part.syntax().text_range();
@@ -46,21 +48,19 @@ fn builtin_call(repeated: &PlainLoop, part: &Expr) -> Option<(String, Vec<Expr>)
         .then(|| (name.text().to_owned(), call.arg_list().into_iter().flat_map(|list| list.arguments()).collect()))
 }
 
-/// A call or a matrix product of what the loop leaves alone.
+/// A call or an operation on arrays that the loop leaves alone. It gets a new name, so a loop that never runs changes nothing.
 fn invariant(repeated: &PlainLoop, part: &Expr) -> Option<Fix> {
-    let node = part.syntax();
-    let is_product =
-        matches!(part, Expr::Binary(it) if matches!(it.operator(), SyntaxKind::Star | SyntaxKind::Backslash));
-    let stem = builtin_call(repeated, part)
-        .map(|(name, _)| format!("{name}_value"))
-        .or(is_product.then(|| "product".to_owned()))?;
+    let (node, operation) = (part.syntax(), matches!(part, Expr::Binary(_)).then(|| "fixed".to_owned()));
+    let stem = builtin_call(repeated, part).map(|(name, _)| name).or(operation)? + "_value";
     let has_array = names_in(node).any(|name| !repeated.fact(&name).is_scalar());
     // An `end` may belong to a subscript around it.
     let has_end = node.descendants().any(|it| it.kind() == SyntaxKind::EndExpr);
     (has_array && !has_end && repeated.is_invariant(node)).then_some(())?;
     let (name, text) = (repeated.new_name(&stem, &[])?, &repeated.text[node.text_range()]);
     let edits = vec![repeated.above(&format!("{name} = {text};")), (node.text_range(), name)];
-    Some(Fix { title: format!("compute `{text}` once, before the loop"), edits })
+    let is_short = text.len() <= budgets::HOVER_NAME_BYTES && !text.contains(['\n', '\r']);
+    let subject = if is_short { format!("`{text}`") } else { "what does not change".to_owned() };
+    Some(Fix { title: format!("compute {subject} once, before the loop"), edits })
 }
 
 /// `sum(x(1:k))` and its like.
@@ -74,7 +74,10 @@ fn running_total(repeated: &PlainLoop, part: &Expr) -> Option<Fix> {
         start.syntax().text().to_string().replace(' ', "") == format!("{}(1:{})", array.text(), repeated.counter);
     let is_free =
         repeated.builtin(running).is_some() && repeated.is_variable(array.text()) && repeated.is_left_alone(&array);
-    (is_start && is_free && !repeated.iteration.contains('+')).then_some(())?;
+    // A start of a complex vector may be real, and is then ordered otherwise.
+    let fact = repeated.fact(&array);
+    let is_real = fact.is_real() && matches!(fact.class(), Some(Class::Double | Class::Single | Class::Logical));
+    (is_start && is_free && is_real && !repeated.iteration.contains('+')).then_some(())?;
     let name = repeated.new_name(&format!("running_{function}"), &[])?;
     let first = repeated.above(&format!("{name} = {running}({}(:));", array.text()));
     let edits = vec![first, (part.syntax().text_range(), format!("{name}({})", repeated.counter))];
@@ -102,30 +105,6 @@ fn solve(repeated: &PlainLoop, part: &Expr) -> Option<Fix> {
         (part.syntax().text_range(), solved),
     ];
     Some(Fix { title: format!("factorise `{name}` once, before the loop"), edits })
-}
-
-/// Each whole assignment of what the loop leaves alone.
-fn assignments(repeated: &PlainLoop) -> Vec<(TextRange, Fix)> {
-    let moved = |(position, stmt): (usize, &Stmt)| {
-        let Stmt::Assign(assignment) = stmt else { return None };
-        let (Expr::Name(target), value) = (assignment.parts().target?, assignment.parts().value?) else { return None };
-        let is_read_earlier = repeated.statements[..position]
-            .iter()
-            .flat_map(|it| names_in(it.syntax()))
-            .any(|it| it.text() == target.text());
-        let is_alone = repeated.targets_of(target.text()).count() == 1 && !is_read_earlier && stmt.is_silent();
-        (is_alone
-            && names_in(value.syntax()).any(|it| !repeated.fact(&it).is_scalar())
-            && repeated.is_invariant(value.syntax()))
-        .then_some(())?;
-        let lines = whole_lines(repeated.text, stmt.syntax())?;
-        let edits = vec![repeated.above(repeated.text[lines].trim()), (lines, String::new())];
-        Some((
-            stmt.syntax().text_range(),
-            Fix { title: format!("compute `{}` once, before the loop", target.text()), edits },
-        ))
-    };
-    repeated.statements.iter().enumerate().filter_map(moved).collect()
 }
 
 /// Where every iteration draws the same few scalars from one function, a column of an array holds them in the same order.

@@ -108,7 +108,7 @@ impl Advice {
     /// The message, and the price if it has one.
     pub fn title(&self, present: u64) -> String {
         let Some(cycles) = self.cycles else { return self.message.clone() };
-        let saved = 100.0 * (1.0 - cycles as f64 / present.max(1) as f64);
+        let saved = (100.0 * (1.0 - cycles as f64 / present.max(1) as f64)).min(99.0);
         format!("{}: ≈ {} cycles, {saved:.0}% fewer", self.message, grouped(cycles))
     }
 }
@@ -187,7 +187,7 @@ fn obstacle(db: &dyn Db, profile: &Profile, hot: &HotLoop) -> Option<Advice> {
         (hot.obstacle.filter(|_| !hot.used().is_even())?, hot.figure.report.cycles as f64 / profile.cycles() as f64);
     let remedy = match profile.names.true_obstacle(hot.figure.origin, obstacle) {
         _ if share < LEAST_OBSTRUCTED => return None,
-        Obstacle::TooLittleWork | Obstacle::Directive => return None,
+        Obstacle::TooLittleWork | Obstacle::Directive | Obstacle::MayWarn => return None,
         Obstacle::NoCount => "write it as a `for`, if its count can be worked out first",
         Obstacle::LeavesEarly => "note the result in an array, and look for the first after the loop",
         Obstacle::Prints => "keep the values in an array, and print them after the loop",

@@ -64,6 +64,9 @@ impl<'a> PlainLoop<'a> {
             function,
         };
         let is_steady = found.is_invariant(range.syntax()) && found.targets_of(&found.counter).next().is_none();
+        let counts_in_doubles = names_in(range.syntax()).all(|name| found.fact(&name).is(facts::Class::Double));
+        let has_builtins = ["numel", "size", "zeros"].iter().all(|name| found.builtin(name).is_some());
+        let is_steady = is_steady && counts_in_doubles && has_builtins;
         (is_local
             && !runs_script
             && is_undirected
@@ -93,6 +96,8 @@ impl<'a> PlainLoop<'a> {
         let is_plain =
             || self.fact(name).class().is_some_and(|it| !matches!(it, facts::Class::Handle | facts::Class::Object));
         match self.builtin(name.text()) {
+            // Any expression that stands alone assigns it.
+            _ if name.text() == "ans" => false,
             Some(builtin) => builtin.effect().is_none(),
             None => self.is_variable(name.text()) && self.targets_of(name.text()).next().is_none() && is_plain(),
         }

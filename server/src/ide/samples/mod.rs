@@ -43,7 +43,10 @@ pub fn lens(db: &dyn Db, file: SourceFile) -> Option<Lens> {
 
 /// With a `target`, samples for which the function compiles are preferred.
 pub fn directive(db: &dyn Db, function: &FunctionId, target: Option<&Target>) -> Result<Directive> {
-    let site = Site::of(db, function).context("this function needs no sample arguments")?;
+    let own = body(db, function);
+    anyhow::ensure!(own.samples.is_none() && own.signature.inputs > 0, "this function needs no sample arguments");
+    let site = Site::of(db, function)
+        .context("start the function's body on a line of its own, to leave room for the samples")?;
     let syntax = function.syntax(db).context("only a function takes sample arguments")?;
     let mut passed = calls::arguments(db, function);
     passed.push(vec![None; body(db, function).signature.inputs]);
