@@ -26,7 +26,6 @@ export class Heat implements vscode.HoverProvider {
   private readonly marked = new WeakMap<vscode.TextDocument, Marked>();
   /** The last to have marked the active file. It goes on marking a callee that is opened in that file's place. */
   private latest?: Subject;
-  private stallKinds?: StallKind[];
   private asking?: vscode.CancellationTokenSource;
   private timer?: NodeJS.Timeout;
   private cursorLine?: number;
@@ -65,12 +64,11 @@ export class Heat implements vscode.HoverProvider {
     );
   }
 
-  async provideHover(document: vscode.TextDocument, position: vscode.Position): Promise<vscode.Hover | undefined> {
+  provideHover(document: vscode.TextDocument, position: vscode.Position): vscode.Hover | undefined {
     const marked = this.marked.get(document);
     const cost = marked?.rows.find(({ line }) => line === position.line)?.cost;
     if (!marked || !cost || !position.isEqual(document.lineAt(position).range.end)) return undefined;
-    this.stallKinds ??= await this.server.call('tileView', marked.subject).then(({ view }) => view.stallKinds, () => undefined);
-    return new vscode.Hover(explanation(cost, marked, this.stallKinds ?? []), new vscode.Range(position, position));
+    return new vscode.Hover(explanation(cost, marked), new vscode.Range(position, position));
   }
 
   private updateAfter(delay: number, isGraceOver = false): void {
@@ -178,13 +176,13 @@ function figure(cost: LineCycles, { profile, isStale }: Marked): vscode.Themable
   };
 }
 
-function explanation(cost: LineCycles, { profile, isStale }: Marked, stallKinds: StallKind[]): vscode.MarkdownString {
+function explanation(cost: LineCycles, { profile, isStale }: Marked): vscode.MarkdownString {
   const basis = profile.isMeasured ? 'measured' : cost.isGuess ? 'estimated on a guess' : 'estimated';
   const share = `**${percent(cost.cycles, profile.cycles)} of** ${prose(`\`${profile.entry}\``)}`;
   const heading = `${share}: ${cycles(cost, profile)}, ${basis}, with ${tiles(cost)} at work${isStale ? ' (out of date)' : ''}`;
   const remarks = [cost.serial ?? [], cost.causes, cost.choices].flat().map((remark) => `- ${prose(remark)}`);
   const stalled = ({ kind }: StallKind): number => cost.stalls[kind] ?? 0;
-  const [worst] = stallKinds.filter((each) => stalled(each) >= cost.cycles / 100).sort((a, b) => stalled(b) - stalled(a));
+  const [worst] = profile.stallKinds.filter((each) => stalled(each) >= cost.cycles / 100).sort((a, b) => stalled(b) - stalled(a));
   const stall = worst && `**${percent(stalled(worst), cost.cycles)} ${worst.kind} stalls**: ${prose(worst.meaning)}. To cut them, ${prose(worst.remedy)}.`;
   return new vscode.MarkdownString([heading, remarks.join('\n'), stall].filter(Boolean).join('\n\n'));
 }

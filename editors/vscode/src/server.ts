@@ -29,6 +29,7 @@ export interface Profile {
   entry: string;
   cycles: number;
   isMeasured: boolean;
+  stallKinds: StallKind[];
   lines: LineCycles[];
 }
 

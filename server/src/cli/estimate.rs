@@ -76,7 +76,7 @@ pub fn run(path: &Path, options: &BuildOptions, format: Format, page: Option<&Pa
                 .into_iter()
                 .map(|(line, text)| Assumption { line, text })
                 .collect(),
-            loops: estimate.loops.iter().filter_map(of_loop).collect(),
+            loops: program.loops.loops(estimate, &program.places, &lines).iter().filter_map(of_loop).collect(),
             lines: shown(lines),
             advice: &advice,
         };

@@ -6,7 +6,7 @@ use base::{Code, Db, Severity, SourceFile};
 use checks::diagnostics::{Diagnostic, Label, as_configured, diagnostics};
 use hir::items::FunctionId;
 use lower::{Lowered, Place, Refusal};
-use syntax::TextRange;
+use syntax::{SyntaxKind, SyntaxNode, TextRange};
 
 use super::places::LineFinder;
 use super::{Message, Places, Program, Reference, Target};
@@ -103,6 +103,12 @@ pub fn from_pcode(mut code: pcode::Program, target: Target, places: Places, veri
 pub(super) fn linked_in_doubles(mut code: pcode::Program) -> pcode::Program {
     lower::link(&mut code, &lower::Options { is_double: true, ..Default::default() });
     code
+}
+
+/// The `for` or the `while` with that header.
+pub fn loop_at(db: &dyn Db, file: SourceFile, header: TextRange) -> Option<SyntaxNode> {
+    let is_loop = |node: &SyntaxNode| matches!(node.kind(), SyntaxKind::ForStmt | SyntaxKind::WhileStmt);
+    base::parse(db, file).syntax().covering_element(header).ancestors().find(is_loop)
 }
 
 pub fn locate(db: &dyn Db, (function, value): &Place) -> (SourceFile, TextRange) {

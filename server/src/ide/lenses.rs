@@ -8,7 +8,6 @@ use raw::Report;
 use syntax::TextRange;
 use tiles::{Estimate, LoopEstimate};
 
-use super::advice::hot_loops::loop_at;
 use super::compiling::is_entry;
 use super::profile::{Profile, trials_of};
 use super::program::Trials;
@@ -83,12 +82,12 @@ pub fn lenses(
         ];
         lenses.extend(header.map(|range| lens(range, &remarks)));
         figures.push(Figure { entry: name, target: profile.target.clone(), cycles: profile.cycles() });
-        for figure in estimate.loops.iter().filter(|it| it.report.cycles > 0 && profile.names.is_written(it.origin)) {
+        for figure in profile.loops.iter().filter(|it| it.report.cycles > 0 && profile.names.is_written(it.origin)) {
             let Some((at, range)) = profile.lowered.place(figure.origin.0).map(|it| front_end::locate(db, it)) else {
                 continue;
             };
             if at == file && lenses.iter().all(|lens| lens.range != range) {
-                let whole = loop_at(db, file, range).map_or(range, |node| node.text_range());
+                let whole = front_end::loop_at(db, file, range).map_or(range, |node| node.text_range());
                 let remarks = [
                     Some(title(&figure.report, figure.is_count_guessed)),
                     per_iteration(figure),

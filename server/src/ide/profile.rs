@@ -23,6 +23,7 @@ pub struct Profile<'db> {
     pub names: LoopNames,
     /// By the estimate.
     pub lines: Vec<Line>,
+    pub loops: Vec<tiles::LoopEstimate>,
     remarks: Remarks,
 }
 
@@ -47,7 +48,8 @@ impl<'db> Profile<'db> {
             (Places::in_source(db, lowered), LoopNames::of(db, lowered), &schedule.estimate.report);
         let remarks = Remarks::new(&schedule.handling, report, &places, &names);
         let lines = profile::lines(report, &places, &remarks, true);
-        Some(Profile { entry: entry.clone(), target, lowered, schedule, places, names, lines, remarks })
+        let loops = names.loops(&schedule.estimate, &places, &lines);
+        Some(Profile { entry: entry.clone(), target, lowered, schedule, places, names, lines, loops, remarks })
     }
 
     pub fn cycles(&self) -> u64 {

@@ -316,7 +316,7 @@ impl Call<'_> {
             let answer = |profile: Profile| {
                 let cycles = run.as_ref().map_or(profile.cycles(), |run| run.report.cycles);
                 let lines = run.as_ref().map(|run| profile.measured_lines(&run.report)).unwrap_or(profile.lines);
-                json!({"entry": entry.name(db), "cycles": cycles, "isMeasured": run.is_some(), "lines": lines})
+                json!({"entry": entry.name(db), "cycles": cycles, "isMeasured": run.is_some(), "stallKinds": driver::profile::STALL_KINDS, "lines": lines})
             };
             Ok(Profile::of(db, &entry, target, schedule).map_or(Value::Null, answer))
         };

@@ -128,9 +128,10 @@ impl View {
     }
 
     pub fn of(program: &Program, built: &Built) -> View {
+        let lines = program.estimated_lines(built);
         View::new(&program.code.entry, &program.target.hardware)
-            .with_code(&built.tiles, program)
-            .with_lines(program.estimated_lines(built))
+            .with_code(&built.tiles, program, &lines)
+            .with_lines(lines)
     }
 
     pub fn with_run(self, Run { report, lines, output, warnings }: Run) -> View {
@@ -153,8 +154,14 @@ impl View {
         View { search: (!generations.is_empty()).then_some(Search { generations, heuristic: None }), ..self }
     }
 
-    fn with_code(mut self, compiled: &tiles::Compiled, Program { places, loops: names, .. }: &Program) -> View {
-        let mut loops: Vec<_> = (compiled.estimate.loops.iter().filter(|figure| figure.report.cycles > 0))
+    fn with_code(
+        mut self,
+        compiled: &tiles::Compiled,
+        Program { places, loops: names, .. }: &Program,
+        lines: &[Line],
+    ) -> View {
+        let figures = names.loops(&compiled.estimate, places, lines);
+        let mut loops: Vec<_> = (figures.iter().filter(|figure| figure.report.cycles > 0))
             .filter_map(|figure| Some((places.line(figure.origin.0)?, figure)))
             .collect();
         loops.sort_by_key(|&(line, _)| (&line.path, line.line));

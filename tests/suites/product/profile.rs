@@ -77,8 +77,7 @@ fn a_line_names_the_array_that_misses_and_how_it_is_divided() {
 
 #[test]
 fn the_text_marks_a_guess_and_gives_idle_tiles_one_row() {
-    let text =
-        "function f(x)\n%#matile args rand(1, 9)\nv = x(1);\nwhile v < 9\n    v = v + exp(-v);\nend\ndisp(v);\nend\n";
+    let text = "function f(x)\n%#matile args rand(1, 9)\nv = x(1) * rand;\nwhile v < 9\n    v = v + exp(-v);\nend\ndisp(v);\nend\n";
     let printed = Folder::new(&[("f.m", text)]).matile(&["estimate", "f.m"]).stdout;
     let row = printed.lines().find(|line| line.ends_with("v = v + exp(-v);")).unwrap();
     assert!(row.contains("? ") && printed.lines().any(|line| line.starts_with(" 1-15 ")), "{printed}");

@@ -10,12 +10,13 @@ use raw::Report;
 use rustc_hash::FxHashMap;
 use scode::Origin;
 use serde::{Deserialize, Serialize};
-use tiles::{Handling, Obstacle, SerialLoop};
+use tiles::{Handling, LoopEstimate, Obstacle, SerialLoop};
 
-use super::grouped;
+use super::{Line, grouped};
 use crate::budgets;
 use crate::driver::Places;
-use crate::driver::front_end::locate;
+use crate::driver::front_end::{locate, loop_at};
+use crate::lines::Lines;
 
 /// A stall is given a cause if it takes this part of its line.
 const NOTABLE: u64 = 20;
@@ -30,30 +31,52 @@ struct LoopName {
     dependence: Option<String>,
     /// Analysis sees no output in it, nor any other effect.
     is_quiet: bool,
+    last_line: usize,
 }
 
 impl LoopNames {
     pub fn of(db: &dyn Db, lowered: &Lowered) -> LoopNames {
-        let mut reports = FxHashMap::default();
+        let mut files = FxHashMap::default();
         let name = |(origin, place @ (function, id)): (u32, &lower::Place)| {
-            let (own, (file, header)) = (body(db, function), locate(db, place));
-            let LoopKind::For { variable, .. } = find_loop(own, *id)?.kind else {
-                return Some((origin, LoopName { variable: None, dependence: None, is_quiet: false }));
-            };
-            let reports = reports.entry(file).or_insert_with(|| checks::nests::reports(db, file, None));
+            let own = body(db, function);
+            let variable = if let LoopKind::For { variable, .. } = find_loop(own, *id)?.kind { variable } else { None };
+            let (file, header) = locate(db, place);
+            let (reports, lines) = files
+                .entry(file)
+                .or_insert_with(|| (checks::nests::reports(db, file, None), Lines::new(file.text(db))));
             let report = reports.iter().find(|report| report.header == header);
-            let dependence = report.and_then(|report| Some(report.dependences.first()?.reason.clone()));
-            let is_quiet = report.is_some_and(|report| report.dependences.iter().all(|it| it.array.is_some()));
-            Some((
-                origin,
-                LoopName { variable: variable.map(|it| own.variable(it).name.to_string()), dependence, is_quiet },
-            ))
+            let name = LoopName {
+                variable: variable.map(|it| own.variable(it).name.to_string()),
+                dependence: report.and_then(|report| Some(report.dependences.first()?.reason.clone())),
+                is_quiet: report.is_some_and(|report| report.dependences.iter().all(|it| it.array.is_some())),
+                last_line: lines.place(loop_at(db, file, header).map_or(header, |it| it.text_range()).end()).0 + 1,
+            };
+            Some((origin, name))
         };
         LoopNames((1..).zip(&lowered.places).filter_map(name).collect())
     }
 
     pub fn is_written(&self, origin: Origin) -> bool {
         self.0.contains_key(&origin.0)
+    }
+
+    /// The estimate's loops. Each costs at least what its lines do, which also hold the moving of its data.
+    pub fn loops(&self, estimate: &tiles::Estimate, places: &Places, lines: &[Line]) -> Vec<LoopEstimate> {
+        let mut by_place = BTreeMap::new();
+        by_place.extend(lines.iter().map(|line| ((line.path.as_path(), line.line), line.cycles)));
+        let whole = |figure: &LoopEstimate| {
+            let mut figure = figure.clone();
+            if let Some(((path, first), name)) = line_of(figure.origin.0, places).zip(self.0.get(&figure.origin.0)) {
+                let of_lines: u64 =
+                    by_place.range((path, first)..=(path, name.last_line.max(first))).map(|it| it.1).sum();
+                let more = of_lines.saturating_sub(figure.report.cycles);
+                figure.report.cycles += more;
+                figure.report.per_tile.iter_mut().for_each(|tile| tile.stalls.receive += more);
+                figure.cycles_per_iteration += more as f64 / figure.iterations.max(1) as f64;
+            }
+            figure
+        };
+        estimate.loops.iter().map(whole).collect()
     }
 
     fn dependence(&self, origin: Origin) -> Option<&String> {
@@ -74,8 +97,12 @@ impl LoopNames {
         named.cloned().unwrap_or_else(|| obstacle.to_string())
     }
 
-    pub fn subject(&self, origin: Origin, places: &Places) -> String {
-        let line = places.line(origin.0).map_or(String::new(), |at| format!(" on line {}", at.line));
+    /// The loop, as it is called at the place `from`.
+    pub fn subject(&self, origin: Origin, from: Origin, places: &Places) -> String {
+        let line = places.line(origin.0).map_or(String::new(), |at| {
+            let file = at.path.file_name().filter(|_| places.line(from.0).is_some_and(|it| it.path != at.path));
+            format!(" on line {}{}", at.line, file.map_or(String::new(), |name| format!(" of {}", name.display())))
+        });
         match self.0.get(&origin.0) {
             Some(LoopName { variable: Some(variable), .. }) => format!("the loop over `{variable}`{line}"),
             Some(_) => format!("the loop{line}"),
@@ -129,7 +156,7 @@ impl Remarks {
         let remark = |mut origins: Vec<(u64, Origin)>| {
             origins.sort_unstable_by(|one, other| other.cmp(one));
             let (costliest, whole) = (origins[0].1, origins.iter().map(|it| it.0).sum::<u64>());
-            let serial = (estimate.tiles > 1).then(|| why_serial(&handling[&costliest], places, names));
+            let serial = (estimate.tiles > 1).then(|| why_serial(costliest, &handling[&costliest], places, names));
             let mut remark = Remark { serial, is_divided: handling[&costliest].sharing.is_some(), ..Remark::default() };
             for &(cycles, origin) in &origins {
                 let own = &handling[&origin];
@@ -166,23 +193,24 @@ pub(super) fn line_of(origin: u32, places: &Places) -> Option<(&Path, usize)> {
 }
 
 fn choices(origin: Origin, own: &Handling, places: &Places, names: &LoopNames) -> Vec<String> {
-    let divided = own.sharing.iter().map(|it| format!("{} is divided {}", names.subject(it.divided, places), it.how));
+    let divided =
+        own.sharing.iter().map(|it| format!("{} is divided {}", names.subject(it.divided, origin, places), it.how));
     let is_elsewhere = |nest: &Origin| line_of(nest.0, places).is_some_and(|it| Some(it) != line_of(origin.0, places));
     let fused = own.nest.filter(|&nest| !names.is_written(nest)).filter(is_elsewhere);
-    let fused = fused.map(|nest| format!("it is fused into {}", names.subject(nest, places)));
+    let fused = fused.map(|nest| format!("it is fused into {}", names.subject(nest, origin, places)));
     divided.chain(fused).chain(own.choices.iter().cloned()).collect()
 }
 
 /// The innermost loop's reason. If that loop is only too small, also the reason of the nearest that has another.
-fn why_serial(own: &Handling, places: &Places, names: &LoopNames) -> String {
+fn why_serial(from: Origin, own: &Handling, places: &Places, names: &LoopNames) -> String {
     if let Some(sharing) = &own.sharing {
-        return format!("one tile gets nearly all of {}", names.subject(sharing.divided, places));
+        return format!("one tile gets nearly all of {}", names.subject(sharing.divided, from, places));
     }
     let firm = own.serial_loops.iter().rev().find(|it| it.obstacle != Obstacle::TooLittleWork);
     let mut loops = Vec::from_iter(own.serial_loops.last().into_iter().chain(firm));
     loops.dedup();
     let reason = |&SerialLoop { origin, obstacle, .. }: &SerialLoop| {
-        format!("{} is not spread: {}", names.subject(origin, places), names.reason(origin, obstacle))
+        format!("{} is not spread: {}", names.subject(origin, from, places), names.reason(origin, obstacle))
     };
     if loops.is_empty() {
         "it is in no loop".to_owned()

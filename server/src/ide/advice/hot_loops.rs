@@ -1,14 +1,14 @@
 //! The loops that the user wrote, and that take enough of the run to be worth changing.
 
-use base::{Db, SourceFile, parse};
+use base::{Db, SourceFile};
 use raw::Report;
 use scode::Origin;
 use syntax::ast::{self, AstNode};
-use syntax::{SyntaxKind, SyntaxNode, TextRange};
+use syntax::{SyntaxNode, TextRange};
 use tiles::{LoopEstimate, Obstacle};
 
 use crate::driver::Schedule;
-use crate::driver::front_end::locate;
+use crate::driver::front_end::{locate, loop_at};
 use crate::ide::profile::Profile;
 
 /// A loop is hot if it takes one part in so many of the cycles.
@@ -52,7 +52,7 @@ pub fn of<'a>(db: &dyn Db, profile: &'a Profile) -> Vec<HotLoop<'a>> {
             obstacle: obstacle_of(&profile.schedule, figure.origin),
         })
     };
-    let mut all = Vec::from_iter(profile.schedule.estimate.loops.iter().filter_map(hot));
+    let mut all = Vec::from_iter(profile.loops.iter().filter_map(hot));
     all.sort_by_key(|each| (std::cmp::Reverse(each.figure.report.cycles), each.range().start()));
     all
 }
@@ -60,11 +60,6 @@ pub fn of<'a>(db: &dyn Db, profile: &'a Profile) -> Vec<HotLoop<'a>> {
 pub fn obstacle_of(schedule: &Schedule, origin: Origin) -> Option<(Obstacle, Origin)> {
     let own = schedule.handling.get(&origin)?.serial_loops.iter().rfind(|each| each.origin == origin)?;
     Some((own.obstacle, own.culprit))
-}
-
-pub fn loop_at(db: &dyn Db, file: SourceFile, header: TextRange) -> Option<SyntaxNode> {
-    let is_loop = |node: &SyntaxNode| matches!(node.kind(), SyntaxKind::ForStmt | SyntaxKind::WhileStmt);
-    parse(db, file).syntax().covering_element(header).ancestors().find(is_loop)
 }
 
 impl HotLoop<'_> {

@@ -5,7 +5,7 @@
 
 mod directives;
 mod hoisting;
-pub mod hot_loops;
+mod hot_loops;
 mod motion;
 mod prints;
 
@@ -198,8 +198,10 @@ fn obstacle(db: &dyn Db, profile: &Profile, hot: &HotLoop) -> Option<Advice> {
         Obstacle::Dependence => "give each iteration its own element, or put independent work in a loop around it",
         Obstacle::IrregularStores => "store at the loop's own subscript, and reorder the array after it",
     };
-    let (subject, reason) =
-        (profile.names.subject(hot.figure.origin, &profile.places), profile.names.reason(hot.figure.origin, obstacle));
+    let (subject, reason) = (
+        profile.names.subject(hot.figure.origin, hot.figure.origin, &profile.places),
+        profile.names.reason(hot.figure.origin, obstacle),
+    );
     let message = format!("{subject} takes {:.0}%, and is not spread: {reason}; {remedy}", 100.0 * share.min(1.0));
     let at = profile.lowered.place(culprit.0).map(|place| locate(db, place)).filter(|at| at.0 == hot.file);
     Some(Advice::new(db, hot.file, at.map_or(hot.range(), |at| at.1), hot.range(), message))
