@@ -193,7 +193,7 @@ def compiling(program: Path) -> tuple[float, dict[str, list[float]]]:
             times["hover during a schedule"] += hovers_until(server, place, lambda: asked in server.answers)  # noqa: B023
             advice = server.begin("workspace/executeCommand", command="matile.advice")
             end = time.perf_counter() + 0.05 * (number - 4)
-            is_over = lambda: advice in server.answers or time.perf_counter() > end  # noqa: B023, E731
+            is_over = lambda: advice in server.answers or time.perf_counter() > end  # noqa: B023
             times["hover during advice"] += hovers_until(server, place, is_over)
         search = server.begin("workspace/executeCommand", command="matile.optimisePlacement", workDoneToken="search")
         server.wait(lambda message: message.get("method") == "$/progress")
