@@ -4,7 +4,7 @@
 //! eliminated between its lower and upper bounds: no solution in the real shadow means none at all, one in the dark
 //! shadow means there is one, and between the two the few planes next to each lower bound are searched.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::affine::{Affine, Unknown, divisor};
 use crate::budgets::{BUDGET_OF_NEST, BUDGET_OF_QUESTION};
@@ -17,7 +17,7 @@ const LARGEST: i128 = 1 << 60;
 type Row = Vec<i128>;
 
 /// Constraints on two instances of statements, which are sides 0 and 1. They share only the symbols.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct System {
     columns: Vec<(Unknown, usize)>,
     zeros: Vec<Row>,
@@ -77,6 +77,8 @@ impl System {
 pub(crate) struct Solver {
     spent: usize,
     limit: usize,
+    /// Each answer with what it cost. All the scalars that a loop carries ask the same questions.
+    answers: HashMap<System, (Option<bool>, usize)>,
 }
 
 impl Solver {
@@ -91,13 +93,20 @@ impl Solver {
     /// `None` if the budget ran out, or the numbers grew too large.
     pub fn holds(&mut self, system: &System) -> Option<bool> {
         (!system.has_overflowed && !self.is_spent()).then_some(())?;
-        self.limit = self.spent + BUDGET_OF_QUESTION;
+        if let Some(&(answer, cost)) = self.answers.get(system) {
+            self.spent += cost;
+            return answer;
+        }
+        let before = self.spent;
+        self.limit = before + BUDGET_OF_QUESTION;
         let widened = |rows: &[Row]| {
             let mut rows = rows.to_vec();
             rows.iter_mut().for_each(|row| row.resize(system.columns.len() + 1, 0));
             rows
         };
-        self.solve(widened(&system.zeros), widened(&system.naturals))
+        let answer = self.solve(widened(&system.zeros), widened(&system.naturals));
+        self.answers.insert(system.clone(), (answer, self.spent - before));
+        answer
     }
 
     fn charge(&mut self, rows: usize) -> Option<()> {
