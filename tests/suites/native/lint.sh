@@ -7,7 +7,7 @@ trap 'rm -r "$folder"' EXIT
 joined() {
     echo '#define MT_THREADS 0'
     printf "#include \"$PWD/%s.h\"\n" core maths memory threads operands format random files elements binary scan blas "$@"
-    echo 'static mt_site mt_site_of(int site) { return (mt_site){"", site, ""}; }'
+    echo 'static mt_site mt_site_of(int site) { return (mt_site){"", site, "", ""}; }'
     echo 'static void mt_entry(const void *unused) { (void)unused; }'
 }
 joined executable >"$folder/executable.c"
