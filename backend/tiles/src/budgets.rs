@@ -22,6 +22,8 @@ pub const MOST_SPILL_ROUNDS: usize = 64;
 pub const MOST_INSTRUCTIONS_WALKED: u64 = 3_000_000;
 /// The instructions that may be walked besides, to fill index arrays to their ends.
 pub const MOST_INSTRUCTIONS_FOR_INDICES: u64 = 2_000_000;
+/// An edit waits for so many, if it cancels an estimate.
+pub const INSTRUCTIONS_BETWEEN_POLLS: u64 = 10_000;
 /// The instructions that are stepped through to count the turns of `while` loops.
 pub const MOST_INSTRUCTIONS_SKIMMED: u64 = 3_000_000;
 /// A size can double no more often, and no sample stands for such turns.

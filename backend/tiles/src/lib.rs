@@ -290,7 +290,7 @@ impl<'a> Job<'a> {
     fn estimated(&self, plan: plan::Plan, mcode: mcode::Program, unallocated: TileSet) -> Result<Candidate, Error> {
         let Job { source, hardware, poll, .. } = *self;
         let layout = emit::Layout::new(&mcode, source, hardware);
-        let (estimate, profile) = estimate::estimate(&mcode, source, hardware, &layout);
+        let (estimate, profile) = estimate::estimate(&mcode, source, hardware, &layout, &|| poll().is_err());
         poll()?;
         Ok(Candidate { plan, mcode, unallocated, layout, estimate, profile, chained: None, whole_loops: None })
     }

@@ -125,6 +125,7 @@ pub fn estimate(
     source: &scode::Program,
     hardware: &Hardware,
     layout: &Layout,
+    cancelled: &dyn Fn() -> bool,
 ) -> (Estimate, Profile) {
     let (dependences, start) = (Dependences::new(program, source), u64::from(hardware.cache.line_bytes));
     let tables = Vec::from_iter(layout.tables.iter().map(|offset| (start + offset) as i64));
@@ -132,7 +133,7 @@ pub fn estimate(
     let outliner = Outliner { program, dependences: &dependences, hardware, tables: &tables, is_kept: &is_kept };
     let outlines = Vec::from_iter((0..program.functions.len()).map(|number| outliner.outline(number)));
     let heap_start = start + layout.tables_end + layout.stack * program.used.len() as u64;
-    let mut walker = Walker::new(&outliner, &outlines, source, heap_start);
+    let mut walker = Walker::new(&outliner, &outlines, source, heap_start, cancelled);
     walker.walk();
     let (mut profile, mut by_origin) = (Profile::default(), BTreeMap::<Origin, (Vec<Cost>, f64)>::new());
     for (function, account) in program.functions.iter().zip(&walker.accounts) {

@@ -27,7 +27,7 @@ use super::memory::Memory;
 use super::origins::Ledger;
 use super::outline::{Outline, Outliner, Value};
 use super::timing::Cost;
-use crate::budgets::{MOST_INSTRUCTIONS_FOR_INDICES, MOST_INSTRUCTIONS_WALKED};
+use crate::budgets::{INSTRUCTIONS_BETWEEN_POLLS, MOST_INSTRUCTIONS_FOR_INDICES, MOST_INSTRUCTIONS_WALKED};
 use crate::mcode::*;
 use crate::tile_set::TileSet;
 
@@ -87,6 +87,8 @@ pub struct Walker<'a> {
     /// The steps after which loops get the least allowance, and how many index arrays may still add to them.
     budget: u64,
     spare: u64,
+    cancelled: &'a dyn Fn() -> bool,
+    next_poll: u64,
     skimmed: u64,
     guesses_made: u64,
     /// Only values are wanted, so nothing is charged or stored.
@@ -116,6 +118,7 @@ impl<'a> Walker<'a> {
         outlines: &'a [Outline<'a>],
         source: &scode::Program,
         heap_start: u64,
+        cancelled: &'a dyn Fn() -> bool,
     ) -> Self {
         let tiles = outliner.program.used.iter().last().map_or(1, |last| last.index() + 1);
         let account = |outline: &Outline| Account {
@@ -147,6 +150,8 @@ impl<'a> Walker<'a> {
             steps: 0,
             budget: MOST_INSTRUCTIONS_WALKED,
             spare: MOST_INSTRUCTIONS_FOR_INDICES,
+            cancelled,
+            next_poll: 0,
             skimmed: 0,
             guesses_made: 0,
             is_rehearsing: false,
@@ -214,6 +219,13 @@ impl<'a> Walker<'a> {
                 self.spend(frame, at);
             }
             self.steps += 1 + block.steps.len() as u64;
+            if self.steps >= self.next_poll {
+                self.next_poll = self.steps + INSTRUCTIONS_BETWEEN_POLLS;
+                // Nobody reads a cancelled estimate, so its loops get the least allowance.
+                if (self.cancelled)() {
+                    (self.budget, self.spare) = (0, 0);
+                }
+            }
             for step in &block.steps {
                 self.step(frame, at, step);
                 if self.has_stopped {
